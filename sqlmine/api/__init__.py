@@ -1,0 +1,1 @@
+"""One module for each command, with the same names as on the command line."""

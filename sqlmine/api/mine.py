@@ -1,0 +1,48 @@
+"""source → baskets → a miner → staged itemsets → rules → published relations."""
+
+from contextlib import AbstractContextManager
+from typing import Any
+
+from sqlmine.mined import Mined, Miner, StagedItemsets
+from sqlmine.options import Options
+from sqlmine.results import Result, open_destination
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import Source, open_source
+
+
+def mine(source: Any, **options: Any) -> Result:
+    """Find the frequent itemsets of `source`. The options are those of `sqlmine mine`.
+
+    >>> result = mine([["tea", "milk"], ["tea"]], min_count=1)
+    >>> result.itemsets().num_rows
+    3
+    """
+    with Workspace(Options.parse(options)) as workspace:
+        return run(source, workspace)
+
+
+def run(given: Any, workspace: Workspace) -> Result:
+    with (
+        open_source(given, workspace) as source,
+        open_destination(source, workspace) as destination,
+    ):
+        with open_miner(source, workspace) as miner:
+            itemsets = StagedItemsets(miner.catalog, workspace)
+            miner.mine(itemsets.append)
+            rules = None
+            if workspace.options.min_confidence is not None:
+                from sqlmine.rules import derive_rules
+
+                rules = derive_rules(itemsets, miner, workspace)
+        return destination.publish(Mined(miner.catalog, itemsets, rules))
+
+
+def open_miner(source: Source, workspace: Workspace) -> AbstractContextManager[Miner]:
+    # Imported here, since each miner needs large libraries that the other does not.
+    if workspace.options.algorithm == "sam":
+        from sqlmine.sam import open_sam
+
+        return open_sam(source, workspace)
+    from sqlmine.lcm import open_lcm
+
+    return open_lcm(source, workspace)

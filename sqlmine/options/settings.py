@@ -1,0 +1,195 @@
+"""The options of a run. The command line is generated from the fields of `Options`."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, fields
+from datetime import timedelta
+from fractions import Fraction
+from typing import Any, Self
+
+from sqlmine.errors import InputError, did_you_mean
+from sqlmine.options import values
+from sqlmine.options.values import MIB, columns, duration, one_of, several, share, text, whole
+
+LEAST_MEMORY = 512 * MIB
+T_NORMS = ("product", "minimum", "lukasiewicz", "nilpotent", "hamacher")
+
+
+def flag(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def _section(title: str) -> Callable[..., Any]:
+    def option(parse: Callable[[Any], Any], metavar: str, help: str, default: Any = None) -> Any:
+        about = {"section": title, "parse": parse, "metavar": metavar, "help": help}
+        # A URL may hold a password.
+        return field(default=default, metadata=about, repr="URL" not in metavar)
+
+    return option
+
+
+_source = _section("source")
+_search = _section("what to find")
+_approximate = _section("approximate mining")
+_rules = _section("rules")
+_results = _section("results")
+_resources = _section("resources")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Build with `Options.parse`. An option whose default is () may be repeated."""
+
+    db: str | None = _source(text, "FILE|URL", "the database that holds SOURCE")
+    basket: tuple[str, ...] = _source(columns, "COL", "the basket key", ())
+    item: str | None = _source(text, "COL", "the item column; alone, a list column")
+    layout: str | None = _source(
+        one_of("long", "baskets", "wide"),
+        "long|baskets|wide",
+        "one item a row, one basket a line, or one column an item",
+    )
+    weight: str | None = _source(text, "COL", "how many times a basket counts")
+    time: str | None = _source(text, "COL", "event time; baskets become sliding windows")
+    window: timedelta | None = _source(duration, "TIME", "length of a window, such as 60s")
+    step: timedelta | None = _source(duration, "TIME", "distance between windows (default: window)")
+    delimiter: str | None = _source(text, "CHAR", "field separator of a text file")
+    encoding: str | None = _source(text, "NAME", "encoding of a text file, such as cp1252")
+
+    min_support: Fraction | None = _search(share, "0.01|1%", "least share of the baskets")
+    min_count: int | None = _search(whole(1), "N", "least number of baskets")
+    top_k: int | None = _search(whole(1), "K", "keep the K highest counts, and ties")
+    target: str = _search(
+        one_of("all", "closed", "maximal"), "all|closed|maximal", "which itemsets", "all"
+    )
+    min_size: int = _search(whole(1), "N", "fewest items in an itemset", 1)
+    max_size: int | None = _search(whole(1), "N", "most items in an itemset")
+    require_item: tuple[Any, ...] = _search(several, "X", "only itemsets with this item", ())
+    exclude_item: tuple[Any, ...] = _search(several, "X", "remove this item from the data", ())
+    group_by: tuple[str, ...] = _search(columns, "COL", "mine each group by itself", ())
+    min_group_size: int = _search(whole(0), "N", "skip groups with fewer baskets", 0)
+    algorithm: str = _search(
+        one_of("lcm", "sam"), "lcm|sam", "the miner; sam with penalties", "lcm"
+    )
+    merge: str | None = _search(one_of("sort", "hash"), "sort|hash", "the join of SaM's merge")
+
+    penalty: Fraction | None = _approximate(share, "F", "factor for inserting a missing item")
+    penalties: Any = _approximate(values.anything, "FILE|TABLE", "columns item and penalty")
+    min_weight: Fraction = _approximate(share, "F", "drop baskets below this weight", Fraction(0))
+    t_norm: str = _approximate(one_of(*T_NORMS), "NAME", "one of " + ", ".join(T_NORMS), "product")
+    min_exact_count: int = _approximate(whole(0), "N", "least count without insertions", 0)
+
+    min_confidence: Fraction | None = _rules(share, "F", "also derive rules this confident")
+    min_lift: Fraction | None = _rules(values.ratio, "F", "least lift of a rule")
+    max_p_value: Fraction | None = _rules(share, "F", "highest p-value of a rule")
+    consequent: tuple[Any, ...] = _rules(several, "X", "an item that rules may conclude", ())
+    max_consequent_size: int = _rules(whole(1), "N", "most items in a consequent", 1)
+    non_redundant: bool = _rules(values.switch, "", "drop rules that a simpler one implies", False)
+
+    out: str | None = _results(text, "FILE|URL", "the database that gets the results")
+    name: str | None = _results(text, "NAME", "prefix of the result relations")
+    schema: str | None = _results(text, "NAME", "schema of the result relations")
+    keep: int = _results(whole(0), "N", "earlier runs to keep for diff", 1)
+    wait: timedelta | None = _results(duration, "TIME", "how long to wait for a held result")
+
+    memory_limit: int | None = _resources(values.size, "SIZE", "peak memory, at least 512MB")
+    threads: int | None = _resources(whole(1), "N", "most cores to use")
+    work_dir: str | None = _resources(text, "DIR", "where scratch files go")
+    max_itemsets: int = _resources(whole(1), "N", "fail past this many itemsets", 100_000_000)
+    max_rules: int = _resources(whole(1), "N", "fail past this many rules", 100_000_000)
+    spark: str | None = _resources(text, "MASTER", "run LCM on Spark")
+
+    @classmethod
+    def parse(cls, given: Mapping[str, Any], *, needs_threshold: bool = True) -> Self:
+        """Validate settings by name. None means that an option is not given."""
+        parsers = {option.name: option.metadata["parse"] for option in fields(cls)}
+        parsed = {}
+        for name, value in given.items():
+            if name not in parsers:
+                raise InputError(f"There is no option {name!r}.{did_you_mean(name, parsers)}")
+            try:
+                if value is not None:
+                    parsed[name] = parsers[name](value)
+            except ValueError as expected:
+                shown = "" if name in ("db", "out") else f", not {value!r}"
+                raise InputError(f"{flag(name)} must be {expected}{shown}.") from None
+        if "penalty" in parsed or "penalties" in parsed:
+            parsed.setdefault("algorithm", "sam")
+        options = cls(**parsed)
+        if needs_threshold and not {"min_support", "min_count", "top_k"} & parsed.keys():
+            raise InputError(
+                "A threshold is missing: pass --min-support (such as 1%), --min-count or --top-k."
+            )
+        options._refuse_conflicts()
+        return options
+
+    @property
+    def approximate(self) -> bool:
+        return self.penalty is not None or self.penalties is not None
+
+    def exact_threshold(self, baskets: int) -> Fraction:
+        """The least count, not rounded, among so many baskets."""
+        return max((self.min_support or Fraction(0)) * baskets, Fraction(self.min_count or 0))
+
+    def threshold(self, baskets: int) -> int:
+        """The least count of a frequent itemset among so many baskets: the only rounding."""
+        return max(1, math.ceil(self.exact_threshold(baskets)))
+
+    def changed(self) -> dict[str, Any]:
+        """The options that differ from their defaults. `db` and `out` may hold a password."""
+        return {
+            option.name: value
+            for option in fields(self)
+            if (value := getattr(self, option.name)) is not None
+            and (option.default is None or value != option.default)
+        }
+
+    def _refuse_conflicts(self) -> None:
+        changed = self.changed()
+        rule_filters = "min_lift max_p_value consequent max_consequent_size non_redundant"
+        for names, needed, present in [
+            (rule_filters, "--min-confidence", self.min_confidence is not None),
+            ("min_weight t_norm min_exact_count", "--penalty or --penalties", self.approximate),
+            ("penalty penalties merge", "--algorithm sam", self.algorithm == "sam"),
+            ("spark", "--algorithm lcm", self.algorithm == "lcm"),
+            ("window step", "--time", self.time),
+            ("time", "--window", self.window),
+            ("min_group_size", "--group-by", self.group_by),
+        ]:
+            for name in names.split():
+                if name in changed and not present:
+                    raise InputError(f"{flag(name)} needs {needed}.")
+        for conflict, message in [
+            (
+                self.min_support == 0,
+                "--min-support must be above 0. For every itemset that occurs, pass --min-count 1.",
+            ),
+            (
+                self.memory_limit is not None and self.memory_limit < LEAST_MEMORY,
+                "--memory-limit must be at least 512MB, written with its unit.",
+            ),
+            (
+                self.max_size is not None and self.max_size < self.min_size,
+                "--max-size is below --min-size, so nothing could be found. Change one of them.",
+            ),
+            (
+                set(self.require_item) & set(self.exclude_item),
+                "An item is named by both --require-item and --exclude-item. Drop one of them.",
+            ),
+            (
+                self.target == "maximal" and self.top_k and not self.exact_threshold(1),
+                "Maximality depends on the threshold, so --top-k with --target maximal also needs "
+                "--min-support or --min-count.",
+            ),
+            (
+                self.approximate and self.target == "closed",
+                "Closed itemsets are not defined with penalties, since nearly every added item "
+                "changes the weighted count. Use --target all or maximal.",
+            ),
+            (
+                self.approximate and self.min_confidence is not None,
+                "Rules need exact counts: a ratio of weighted counts is no confidence. "
+                "Drop --min-confidence, or mine without penalties.",
+            ),
+        ]:
+            if conflict:
+                raise InputError(message)

@@ -1,0 +1,50 @@
+"""How much memory this process has, and may have."""
+
+import ctypes
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pyarrow as pa
+
+
+def resident() -> int:
+    return psutil.Process().memory_info().rss
+
+
+def peak_resident() -> int | None:
+    """The process's high-water mark, where the system keeps one that is not inherited."""
+    with suppress(OSError):
+        for line in Path("/proc/self/status").read_text().splitlines():
+            if line.startswith("VmHWM:"):
+                return int(line.split()[1]) * 1024
+    return None
+
+
+def allowed() -> int:
+    """The machine's memory, or the container's limit if that is lower."""
+    limits = cgroup_settings("memory", "memory.max", "memory.limit_in_bytes")
+    return min([psutil.virtual_memory().total, *(int(n) for n in limits if n.isdigit())])
+
+
+def cgroup_settings(controller: str, *files: str) -> Iterator[str]:
+    """What these files hold in the process's control groups and in those above them."""
+    with suppress(OSError):
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            if controllers and controller not in controllers.split(","):
+                continue
+            group = Path(path.lstrip("/"))
+            for folder in (group, *group.parents):
+                for name in files:
+                    with suppress(OSError):
+                        yield Path("/sys/fs/cgroup", controllers, folder, name).read_text().strip()
+
+
+def release_freed() -> None:
+    """Make the allocators hand freed pages back, so that the next phase can use them."""
+    pa.default_memory_pool().release_unused()
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)

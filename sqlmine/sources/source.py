@@ -1,0 +1,54 @@
+"""What every kind of source looks like to the rest of sqlmine."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from sqlmine.db.database import Database
+
+
+@dataclass(frozen=True)
+class Query:
+    """A SELECT that gives a source's columns where they lie, for miners that run as SQL."""
+
+    database: Database
+    sql: str
+    values: dict[str, object]
+
+
+@dataclass
+class Source:
+    """Rows under fixed column names, whatever the format and layout were.
+
+    Columns: `group_0`, ... for --group-by; `basket_0`, ... for the basket key; `item`; and with
+    --weight, `weight` (int64). With a key, `item` is a scalar or a list and a basket may be spread
+    over any rows. Without one, `item` is a list and each row is a basket; a NULL list is empty.
+    Nothing is dropped or checked here that depends on baskets: NULLs and repeats pass through.
+    """
+
+    name: str | None  # the default name of the result
+    identity: str  # tells this source from others, and holds no password
+    schema: pa.Schema  # has no dictionary types, though a batch may have them in its columns
+    group_names: tuple[str, ...]  # the --group-by columns, as the source spells them
+    basket_names: tuple[str, ...]  # one for each `basket_` column
+    batches: Callable[[], Iterator[pa.RecordBatch]]  # call once; batches of a few megabytes
+    query: Query | None = None
+    from_text: bool = False  # items were trimmed and put in NFC, as --require-item must be too
+
+    @property
+    def group_columns(self) -> list[str]:
+        return [f"group_{position}" for position in range(len(self.group_names))]
+
+    @property
+    def basket_columns(self) -> list[str]:
+        return [f"basket_{position}" for position in range(len(self.basket_names))]
+
+    @property
+    def has_lists(self) -> bool:
+        return pa.types.is_list(self.schema.field("item").type)
+
+    @property
+    def item_type(self) -> pa.DataType:
+        column = self.schema.field("item").type
+        return column.value_type if self.has_lists else column

@@ -1,11 +1,12 @@
 """What every kind of source looks like to the rest of sqlmine."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import pyarrow as pa
 
 from sqlmine.db.database import Database
+from sqlmine.sources.items import typed_items
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,7 @@ class Source:
     batches: Callable[[], Iterator[pa.RecordBatch]]  # call once; batches of a few megabytes
     query: Query | None = None
     from_text: bool = False  # items were trimmed and put in NFC, as --require-item must be too
+    rows: int | None = None  # how many rows the batches hold, where that is known for free
 
     @property
     def group_columns(self) -> list[str]:
@@ -52,3 +54,7 @@ class Source:
     def item_type(self) -> pa.DataType:
         column = self.schema.field("item").type
         return column.value_type if self.has_lists else column
+
+    def typed_items(self, values: Iterable[object], option: str = "require_item") -> pa.Array:
+        """The values of an option as items of this source, in the same order."""
+        return typed_items(values, self.item_type, from_text=self.from_text, option=option)

@@ -1,0 +1,160 @@
+"""Batches of even size and plain types, whatever a reader gave."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlmine.errors import InputError, LimitError
+from sqlmine.options.values import MIB
+from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.sources.items import is_text
+from sqlmine.sources.limits import LONGEST_BASKET
+
+T = TypeVar("T")
+U = TypeVar("U")
+
+BATCH_BYTES = 8 * MIB
+_SMALL_BATCH = BATCH_BYTES // 8
+_MOST_AHEAD = 4
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return isinstance(
+        kind,
+        pa.ListType
+        | pa.LargeListType
+        | pa.FixedSizeListType
+        | pa.ListViewType
+        | pa.LargeListViewType,
+    )
+
+
+def plain_type(kind: pa.DataType) -> pa.DataType:
+    """The type without its choice of encoding."""
+    if is_list(kind):
+        return pa.list_(plain_type(kind.value_type))
+    if pa.types.is_dictionary(kind) or pa.types.is_run_end_encoded(kind):
+        return plain_type(kind.value_type)
+    if is_text(kind) or pa.types.is_null(kind):
+        return pa.string()
+    if kind in (pa.large_binary(), pa.binary_view()):
+        return pa.binary()
+    return pa.float32() if kind == pa.float16() else kind
+
+
+def conform(column: pa.Array, kind: pa.DataType) -> pa.Array:
+    """The column as the plain type `kind`, or as a dictionary of it. NULL lists become empty."""
+    if pa.types.is_run_end_encoded(column.type):
+        column = pc.run_end_decode(column)
+    if pa.types.is_list(kind) and is_list(column.type):
+        offsets = list_offsets(column)
+        return pa.ListArray.from_arrays(
+            to_arrow(offsets), conform(column.flatten(), kind.value_type)
+        )
+    if pa.types.is_dictionary(column.type):
+        values = conform(column.dictionary, kind)
+        if values.null_count or len(values) > len(column):
+            return values.take(column.indices)
+        return pa.DictionaryArray.from_arrays(column.indices.cast(pa.int32()), values, safe=False)
+    return column if column.type == kind else column.cast(kind)
+
+
+def decoded(column: pa.Array) -> pa.Array:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def list_offsets(lists: pa.Array) -> np.ndarray:
+    """Where each list starts in `lists.flatten()`, and where the last one ends."""
+    lengths = to_numpy(pc.list_value_length(lists).cast(pa.int32()), np.int32)
+    if lists.null_count:
+        lengths = lengths * to_numpy(lists.is_valid(), np.uint8)
+    if (longest := lengths.max(initial=0)) > LONGEST_BASKET:
+        raise LimitError(
+            f"A basket has {longest:,} items, and the limit is {LONGEST_BASKET:,}. "
+            "Check that each line or list holds one basket."
+        )
+    return offsets_of(lengths)
+
+
+def offsets_of(lengths: np.ndarray) -> np.ndarray:
+    offsets = np.zeros(len(lengths) + 1, np.int32)
+    np.cumsum(lengths, out=offsets[1:])
+    return offsets
+
+
+def whole_weights(column: pa.Array, name: str) -> pa.Array:
+    column = decoded(column)
+    try:
+        if is_text(column.type):
+            # Spreadsheets write 2 as 2.0 or 2.00; with three zeros it could be two thousand.
+            column = pc.replace_substring_regex(
+                column.cast(pa.string()), r"^\+?(\d+)(?:[.,]00?)?$", r"\1"
+            )
+        return column.cast(pa.int64())
+    except pa.ArrowException as error:
+        raise InputError(
+            f"--weight must be a whole number, and column {name!r} holds something else "
+            f"({error}). Round it, or name another column."
+        ) from None
+
+
+def evenly(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Large batches are cut, and runs of small ones are joined."""
+    waiting: list[pa.RecordBatch] = []
+    held = 0
+    for batch in batches:
+        size = sum(map(_bytes, batch.columns))
+        if waiting and (size > _SMALL_BATCH or batch.schema != waiting[0].schema):
+            yield _joined(waiting)
+            held = 0
+        if size > BATCH_BYTES and len(batch) > 1:
+            rows = max(1, len(batch) // -(-size // BATCH_BYTES))
+            yield from evenly(batch.slice(start, rows) for start in range(0, len(batch), rows))
+        elif len(batch):
+            waiting.append(batch)
+            held += max(size, 1024)
+            if held > _SMALL_BATCH:
+                yield _joined(waiting)
+                held = 0
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(waiting: list[pa.RecordBatch]) -> pa.RecordBatch:
+    batch = waiting[0] if len(waiting) == 1 else pa.concat_batches(waiting)
+    waiting.clear()
+    return batch
+
+
+def _bytes(column: pa.Array) -> int:
+    """Counts 8 bytes or more for each value, so that it bounds their number too."""
+    if is_list(column.type):
+        return 4 * len(column) + _bytes(column.flatten())
+    if column.type in (pa.string_view(), pa.binary_view()):
+        # Slices of views share all their buffers, so each view's own length is read.
+        views = np.frombuffer(column.buffers()[1] or b"", np.int32)[4 * column.offset :: 4]
+        return 8 * len(column) + int(views[: len(column)].sum())
+    if pa.types.is_dictionary(column.type):
+        return 8 * len(column)
+    return max(8 * len(column), column.nbytes)
+
+
+def ahead(parse: Callable[[T], U], blocks: Iterable[T], threads: int) -> Iterator[U]:
+    """`map` on a few threads, in order, so that parsing does not wait for its consumer."""
+    if threads == 1:
+        yield from map(parse, blocks)
+        return
+    threads = min(threads, _MOST_AHEAD)
+    pending: deque[Future[U]] = deque()
+    with ThreadPoolExecutor(threads, "sqlmine-reader") as pool:
+        for block in blocks:
+            pending.append(pool.submit(parse, block))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()

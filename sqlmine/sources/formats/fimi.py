@@ -1,0 +1,136 @@
+"""FIMI and SPMF text: one basket a line, with white space between its items."""
+
+import re
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlmine.errors import InputError
+from sqlmine.runtime.arrays import to_arrow
+from sqlmine.sources.batches import ahead, offsets_of
+from sqlmine.sources.formats.text import TextFile
+from sqlmine.sources.items import clean_text, texts
+from sqlmine.sources.table import Rows, Table, basket_batch, basket_schema, basket_table
+
+_SPACE = ord(" ")
+_SEPARATORS = bytes(range(_SPACE + 1))
+_NO_BASKET = re.compile(rb"^[ \t]*[@#%].*", re.MULTILINE)
+_ITEM_NAME = re.compile(rb"^[ \t]*@ITEM=([^=\n]+)=(.*)", re.MULTILINE | re.IGNORECASE)
+_WIDE_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
+_WORD = 8  # bytes, and so digits, that are converted at once
+
+
+def open_fimi(files: list[TextFile], label: str, threads: int) -> Table:
+    # One late word makes every item text, so the type takes a pass of its own.
+    names: dict[TextFile, dict[str, str]] = {file: {} for file in files}
+    integers = True
+    for file in files:
+        _refuse_other_spmf(file)
+        for data, _ in file.blocks():
+            if b"@" in data:
+                _add_names(data, names[file], file.label)
+            integers = integers and _has_only_integers(_baskets_only(data))
+    integers = integers and not any(names.values())
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for file in files:
+            parse = _integer_baskets if integers else _TextBaskets(names[file])
+            yield from ahead(parse, (block.data for block in file.blocks()), threads)
+
+    rows = Rows(basket_schema(pa.int64() if integers else pa.string()), batches())
+    return basket_table(label, rows, from_text=True)
+
+
+def _refuse_other_spmf(file: TextFile) -> None:
+    if re.search(r"(?m) -1 -2 *$|^\d+( \d+)+:\d+:\d+( \d+)+ *$", file.head[:10_000]):
+        raise InputError(
+            f"{file.label} holds SPMF sequences or utilities, not plain baskets. "
+            "Keep only the items, one basket a line."
+        )
+
+
+def _add_names(data: bytes, names: dict[str, str], label: str) -> None:
+    for number, name in _ITEM_NAME.findall(data):
+        number, name = number.decode().strip(), name.decode().strip()
+        if name and names.setdefault(number, name) != name:
+            raise InputError(f"{label} gives item {number} two names. Keep one @ITEM line for it.")
+
+
+def _baskets_only(data: bytes) -> bytes:
+    if b"@" in data or b"#" in data or b"%" in data:
+        data = _NO_BASKET.sub(b"", data)
+    return data if data.isascii() else _WIDE_SPACES.sub(" ", data.decode()).encode()
+
+
+def _has_only_integers(data: bytes) -> bool:
+    """Whether each item is spelled as its int64 would be, so that `007` is never taken for 7."""
+    characters = np.frombuffer(b" " + data, np.uint8)
+    gap = characters <= _SPACE
+    digit = characters - np.uint8(ord("0")) < 10
+    if (gap | digit).all():
+        if (gap[:-2] & (characters[1:-1] == ord("0")) & digit[2:]).any():
+            return False
+        for length in (1, 2, 4, 8):
+            digit = digit[:-length] & digit[length:]
+        if not digit.any():  # no run of 16 digits, so nothing overflows
+            return True
+    words = _words(data, *_split(data)[1:])
+    try:
+        return bool(words.cast(pa.int64()).cast(pa.string()).equals(words))
+    except pa.ArrowInvalid:
+        return False
+
+
+def _split(data: bytes) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+    """The list offsets of the lines that have items, and each item's start and length."""
+    characters = np.frombuffer(data, np.uint8)
+    edges = np.flatnonzero(np.diff(characters > _SPACE, prepend=False))
+    starts, ends = np.ascontiguousarray(edges[::2]), edges[1::2]
+    offsets = np.searchsorted(starts, np.flatnonzero(characters == ord("\n")))
+    offsets = np.append(0, offsets[np.diff(offsets, prepend=0) > 0])
+    return to_arrow(offsets.astype(np.int32)), starts, ends - starts
+
+
+def _words(data: bytes, starts: np.ndarray, lengths: np.ndarray) -> pa.Array:
+    characters = pa.py_buffer(data.translate(None, _SEPARATORS))
+    return pa.StringArray.from_buffers(len(starts), pa.py_buffer(offsets_of(lengths)), characters)
+
+
+def _integer_baskets(data: bytes) -> pa.RecordBatch:
+    data = _baskets_only(data)
+    offsets, starts, lengths = _split(data)
+    if b"-" in data or lengths.max(initial=0) > _WORD:
+        items = _words(data, starts, lengths).cast(pa.int64())
+    else:
+        items = to_arrow(_short_integers(data, starts, lengths))
+    return basket_batch(pa.ListArray.from_arrays(offsets, items))
+
+
+def _short_integers(data: bytes, starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """Loads each item as one 64-bit word, then joins its digits in pairs, fours and eights."""
+    words = np.ndarray(len(data), "<u8", data + bytes(_WORD), strides=(1,))[starts]
+    words <<= ((_WORD - lengths) * 8).view(np.uint64)
+    for digits, mask in ((1, 0x0F0F0F0F0F0F0F0F), (2, 0x00FF00FF00FF00FF), (4, 0x0000FFFF0000FFFF)):
+        words &= np.uint64(mask)
+        words *= np.uint64((10**digits << 8 * digits) + 1)
+        words >>= np.uint64(8 * digits)
+    return words.view(np.int64)
+
+
+class _TextBaskets:
+    def __init__(self, names: dict[str, str]) -> None:
+        self._numbers, self._names = texts(names), texts(names.values())
+
+    def __call__(self, data: bytes) -> pa.RecordBatch:
+        data = _baskets_only(data)
+        offsets, starts, lengths = _split(data)
+        items = _words(data, starts, lengths).dictionary_encode()
+        if len(self._names):
+            named = self._names.take(pc.index_in(items.dictionary, self._numbers))
+            merged = pc.coalesce(named, items.dictionary).dictionary_encode()
+            items = pa.DictionaryArray.from_arrays(
+                merged.indices.take(items.indices), merged.dictionary
+            )
+        return basket_batch(pa.ListArray.from_arrays(offsets, clean_text(items)))

@@ -1,0 +1,118 @@
+"""Parquet files, read a few megabytes at a time whatever their row groups hold."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from sqlmine.errors import InputError
+from sqlmine.options.values import MIB
+from sqlmine.sources.batches import BATCH_BYTES, plain_type
+from sqlmine.sources.formats.paths import Files
+from sqlmine.sources.items import is_text, texts
+from sqlmine.sources.table import Rows, Table
+
+
+def open_parquet(files: Files) -> Table:
+    schemas: dict[Path, pa.Schema] = {}
+    total = 0
+    for path in files.paths:
+        with _opened(path) as file:
+            schemas[path] = file.schema_arrow.remove_metadata()
+            total += file.metadata.num_rows
+    partitions = {path: files.partitions(path) for path in files.paths}
+    stored = dict.fromkeys(name for schema in schemas.values() for name in schema.names)
+    in_paths = dict.fromkeys(name for values in partitions.values() for name in values)
+
+    def column_type(name: str) -> pa.DataType:
+        types = {}
+        for path, schema in schemas.items():
+            if name in schema.names:
+                types[schema.field(name).type] = path
+            elif name not in partitions[path]:
+                raise InputError(
+                    f"{path} has no column {name!r}, though other files do. Leave it out with a "
+                    "narrower glob."
+                )
+        if types:
+            return _common_type(name, types)
+        values = (partition[name] for partition in partitions.values())
+        whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value or "0") for value in values)
+        return pa.int64() if whole else pa.string()
+
+    def select(names: list[str], repeating: list[str]) -> Rows:
+        schema = pa.schema({name: column_type(name) for name in names})
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for path, held in schemas.items():
+                own = [name for name in names if name in held.names]
+                coded = [n for n in own if n in repeating and is_text(held.field(n).type)]
+                for batch in _read(path, own or held.names[:1], coded):
+                    columns = [
+                        batch[column.name]
+                        if column.name in own
+                        else _constant(partitions[path][column.name], column.type, len(batch))
+                        for column in schema
+                    ]
+                    yield pa.RecordBatch.from_arrays(columns, names)
+
+        return Rows(schema, batches(), total)
+
+    saved_indexes = [name for name in stored if name.startswith("__index_level_")]
+    names = [name for name in stored | in_paths if name not in saved_indexes]
+    return Table(files.label, names, select, indexes=saved_indexes)
+
+
+@contextmanager
+def _opened(path: Path, coded: list[str] | None = None) -> Iterator[pq.ParquetFile]:
+    try:
+        with (
+            pa.OSFile(str(path)) as raw,
+            pq.ParquetFile(raw, read_dictionary=coded, pre_buffer=False, buffer_size=MIB) as file,
+        ):
+            yield file
+    except (pa.ArrowInvalid, OSError) as error:
+        raise InputError(
+            f"{path} cannot be read as Parquet: {str(error).strip().rstrip('.')}. "
+            "Check that it was written and copied completely."
+        ) from None
+
+
+def _read(path: Path, names: list[str], coded: list[str]) -> Iterator[pa.RecordBatch]:
+    with _opened(path, coded) as file:
+        prefixes = tuple(name + "." for name in names)
+        paths = (file.schema.column(leaf).path for leaf in range(file.metadata.num_columns))
+        leaves = [leaf for leaf, name in enumerate(paths) if (name + ".").startswith(prefixes)]
+        for position in range(file.num_row_groups):
+            group = file.metadata.row_group(position)
+            size = sum(_decoded_bytes(group.column(leaf)) for leaf in leaves)
+            rows = max(1, BATCH_BYTES * group.num_rows // max(size, 1))
+            # Arrow's own threads would keep memory that no budget counts.
+            yield from file.iter_batches(rows, [position], names, use_threads=False)
+
+
+def _decoded_bytes(chunk: pq.ColumnChunkMetaData) -> int:
+    width = 8
+    if chunk.physical_type == "BYTE_ARRAY":
+        # Repeated text is stored once, so its stored size says little.
+        known = chunk.is_stats_set and chunk.statistics.has_min_max
+        width += max(len(chunk.statistics.min_raw), len(chunk.statistics.max_raw)) if known else 64
+    return max(chunk.num_values * width, chunk.total_uncompressed_size)
+
+
+def _common_type(name: str, types: dict[pa.DataType, Path]) -> pa.DataType:
+    known = [kind for kind in types if kind not in (pa.null(), pa.list_(pa.null()))] or [*types]
+    try:
+        schemas = [pa.schema({name: plain_type(kind)}) for kind in known]
+        return pa.unify_schemas(schemas, promote_options="permissive").field(0).type
+    except pa.ArrowException:
+        found = " and ".join(f"{kind} in {types[kind]}" for kind in known[:3])
+        raise InputError(f"Column {name!r} is {found}. Give it one type in all files.") from None
+
+
+def _constant(value: str | None, kind: pa.DataType, rows: int) -> pa.Array:
+    one = pa.nulls(1, kind) if value is None else texts([value]).cast(kind)
+    return pa.repeat(one[0], rows)

@@ -1,0 +1,161 @@
+"""From a file, a folder, a glob or standard input to a list of files in one format."""
+
+import glob
+import itertools
+import os
+import shutil
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import unquote
+
+from sqlmine.errors import InputError, did_you_mean
+from sqlmine.runtime.workspace import Workspace
+
+_COMPRESSED = (".gz", ".zst", ".zstd", ".bz2")
+_FORMATS = {
+    suffix: name
+    for name, suffixes in {
+        "parquet": ".parquet .parq .pq",
+        "csv": ".csv",
+        "tsv": ".tsv .tab",
+        "jsonl": ".jsonl .ndjson .json",
+        "xlsx": ".xlsx .xlsm",
+        "arff": ".arff",
+        "fimi": ".dat .fimi .spmf",
+        "text": ".txt",
+    }.items()
+    for suffix in suffixes.split()
+}
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
+
+
+@dataclass(frozen=True)
+class Files:
+    paths: list[Path]
+    root: Path  # only folders below it are partitions
+    format: str
+    label: str
+    name: str | None
+    identity: str
+
+    def label_of(self, path: Path) -> str:
+        return self.label if len(self.paths) == 1 else str(path)
+
+    def partitions(self, path: Path) -> dict[str, str | None]:
+        """The values that folders named `column=value` give to the rows of this file."""
+        pairs = (part.partition("=") for part in path.relative_to(self.root).parts[:-1])
+        return {
+            unquote(column): None if value == _NULL_PARTITION else unquote(value)
+            for column, equals, value in pairs
+            if equals
+        }
+
+
+def find_files(given: str | os.PathLike[str], workspace: Workspace) -> Files:
+    label = os.fspath(given)
+    if label == "-":
+        return _copied(sys.stdin.buffer, "Standard input", workspace)
+    if "://" in label:
+        raise InputError(
+            "The source is a URL. For a database, pass it as --db with a table or a SELECT as the "
+            "source. Download a remote file first."
+        )
+    try:
+        return _find(Path(os.path.expanduser(label)), label, workspace)  # noqa: PTH111
+    except OSError as error:
+        raise InputError(f"Cannot read {label[:200]}: {error.strerror}. Check the path.") from None
+
+
+def _find(path: Path, label: str, workspace: Workspace) -> Files:
+    if path.is_file():
+        paths, root, name = [path], path.parent, _stem(path)
+    elif path.is_dir() and label:
+        paths, root, name = _in_folder(path), path, _stem(path.resolve())
+    elif path.exists() and label:
+        with path.open("rb") as pipe:
+            return _copied(pipe, label, workspace)
+    else:
+        paths, root = _matching(path, label)
+        name = None if glob.has_magic(_stem(path)) else _stem(path)
+        name = name or root.resolve().name
+    formats = {_format(file): file for file in paths}
+    if len(formats) > 1:
+        one, other, *_ = formats.values()
+        raise InputError(
+            f"{label} holds files of several formats, such as {one.name} and {other.name}. "
+            f"Choose with a glob in quotes, such as '{root / ('*' + one.suffix)}'."
+        )
+    if not formats:
+        raise InputError(f"{label} holds no data files. Check the path.")
+    return Files(paths, root, next(iter(formats)), label, name or None, str(path.resolve()))
+
+
+def _copied(stream: BinaryIO, label: str, workspace: Workspace) -> Files:
+    """A pipe can be read only once, and some formats need two passes."""
+    path = workspace.scratch.path("input")
+    with path.open("wb") as copy:
+        shutil.copyfileobj(stream, copy)
+    return Files([path], path.parent, _format(path), label, None, "standard input")
+
+
+def _in_folder(folder: Path) -> list[Path]:
+    if (folder / "_delta_log").exists() or any(folder.glob("metadata/*.metadata.json")):
+        raise InputError(
+            f"{folder} is a Delta or Iceberg table, whose files include deleted rows. "
+            "Export its current rows to Parquet first."
+        )
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    found = []
+    for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
+        folders[:] = filter(_is_data, folders)
+        found += [Path(parent, name) for name in names if _is_data(name)]
+    return sorted(found)
+
+
+def _is_data(name: str) -> bool:
+    """Writers leave markers, checksums, locks and notes beside their data."""
+    if name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name):
+        return False
+    return not name.lower().startswith(("readme", "license")) and not name.endswith((".md", ".crc"))
+
+
+def _matching(pattern: Path, label: str) -> tuple[list[Path], Path]:
+    # Folders that exist are taken as they are, brackets and all.
+    root = next(folder for folder in pattern.parents or [pattern] if folder.is_dir())
+    rest = str(pattern.relative_to(root))
+    matches = [root / match for match in glob.glob(rest, root_dir=root, recursive=True)]  # noqa: PTH207
+    if not matches or not label:
+        if label.lower().split()[:1] in (["select"], ["with"], ["from"]):
+            raise InputError("A SELECT needs --db, the database to run it in.")
+        nearest = did_you_mean(Path(rest).parts[0], os.listdir(root)) if label else ""  # noqa: PTH208
+        hint = "" if pattern.suffix else " For a table, pass --db too."
+        raise InputError(f"There is no file {label!r}.{nearest}{hint}")
+    kept = (match for match in matches if all(map(_is_data, match.relative_to(root).parts)))
+    found = (_in_folder(match) if match.is_dir() else [match] for match in kept)
+    # A partition that is spelled out before the wildcard is still a column.
+    while "=" in root.name:
+        root = root.parent
+    return sorted(set(itertools.chain.from_iterable(found))), root
+
+
+def _uncompressed(path: Path) -> Path:
+    return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
+
+
+def _stem(path: Path) -> str:
+    return _uncompressed(path).stem
+
+
+def _format(path: Path) -> str:
+    with path.open("rb") as file:
+        start = file.read(16)
+    if start.startswith(b"PAR1\x15"):
+        return "parquet"
+    if start.startswith(b"SQLite format 3") or start[8:13] == b"DUCK@":
+        return "database"
+    return _FORMATS.get(_uncompressed(path).suffix.lower(), "text")

@@ -1,0 +1,103 @@
+"""Bytes to text, once for all text formats: blocks of whole lines in UTF-8, ending in `\\n`."""
+
+import io
+import json
+import re
+from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import NamedTuple
+
+import pyarrow as pa
+
+from sqlmine.errors import InputError, LimitError
+from sqlmine.options.values import MIB
+from sqlmine.sources.limits import LONGEST_LINE
+
+BLOCK_SIZE = MIB
+_COMPRESSIONS = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
+
+
+class Block(NamedTuple):
+    data: bytes
+    start: int  # how many bytes came before it
+
+
+@dataclass(frozen=True)
+class TextFile:
+    path: Path
+    label: str
+    encoding: str | None
+
+    def blocks(self) -> Iterator[Block]:
+        try:
+            with self._bytes() as raw:
+                # The standard library's reading of byte-order marks; UTF-8 without one.
+                encoding = self.encoding or json.detect_encoding(raw.read(4))
+            with io.TextIOWrapper(self._bytes(), encoding) as stream:
+                yield from self._cut(stream)
+        except LookupError:
+            raise InputError(
+                f"--encoding {self.encoding!r} is not known. Try utf-8, utf-16 or cp1252."
+            ) from None
+        except UnicodeError:
+            raise self._not_text(f"is not {self.encoding or 'UTF-8'} text") from None
+        except OSError as error:
+            raise InputError(f"Cannot read {self.label}: {error}. Check the file.") from None
+
+    @cached_property
+    def head(self) -> str:
+        """The first block that is not blank, and those before it."""
+        seen = []
+        with closing(self.blocks()) as blocks:  # type: ignore[type-var]
+            for block in blocks:
+                seen.append(block.data.decode())
+                if not seen[-1].isspace():
+                    break
+        return "".join(seen)
+
+    def line_at(self, position: int) -> int:
+        """For messages only, so that no reader has to count lines."""
+        line = 1
+        for data, start in self.blocks():
+            if start >= position:
+                break
+            line += data.count(b"\n", 0, position - start)
+        return line
+
+    def _bytes(self) -> pa.NativeFile:
+        with self.path.open("rb") as file:
+            start = file.read(8)
+        found = (name for magic, name in _COMPRESSIONS.items() if start.startswith(magic))
+        return pa.input_stream(pa.OSFile(str(self.path)), compression=next(found, None))
+
+    def _cut(self, stream: io.TextIOWrapper) -> Iterator[Block]:
+        start = 0
+        while text := stream.read(BLOCK_SIZE):
+            text += stream.readline(LONGEST_LINE + 1)
+            if "\0" in text:
+                raise self._not_text("holds NUL characters, so it is binary or UTF-16")
+            if len(text) - text.rfind("\n", 0, -1) - 1 > LONGEST_LINE:
+                raise LimitError(
+                    f"{self.label} has a line of more than {LONGEST_LINE:,} characters, which is "
+                    "the limit. Check that it has one basket or row a line."
+                )
+            if "\ufeff" in text:  # also where files were joined end to end
+                text = re.sub("(?m)^\ufeff", "", text)
+            data = (text if text.endswith("\n") else text.removesuffix("\x1a") + "\n").encode()
+            yield Block(data, start)
+            start += len(data)
+
+    def _not_text(self, reason: str) -> InputError:
+        return InputError(
+            f"{self.label} {reason}. If it is text, pass its --encoding, such as cp1252 for "
+            "Western Windows, mac-roman or utf-16-le."
+        )
+
+
+def as_array(data: bytes) -> pa.Array:
+    """One value without a copy, for Arrow's regular expressions, which run in linear time."""
+    offsets = pa.py_buffer(bytes(4) + len(data).to_bytes(4, "little"))
+    return pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(data)])

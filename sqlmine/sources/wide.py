@@ -1,0 +1,117 @@
+"""The wide layout: a one-hot column gives the item `column`, any other `column=value`."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlmine.errors import InputError
+from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.runtime.spool import Spool
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources.batches import BATCH_BYTES, conform, decoded, evenly, offsets_of, plain_type
+from sqlmine.sources.items import texts
+from sqlmine.sources.table import Rows
+
+MISSING = "?"
+_ONES = {"1", "1.0", "1.00", "1,0", "1,00"}
+_ZEROS = {"0", "0.0", "0.00", "0,0", "0,00"}
+PRESENT = {*_ONES, "true", "t", "yes", "y", "x"}
+_ALWAYS_FLAGS = ({*_ONES, *_ZEROS, "true", "false"}, {"t"})
+# These are also common codes of categories, so they are flags only where all columns are.
+_MAYBE_FLAGS = ({"t", "f"}, {"yes", "no"}, {"y", "n"}, {"x"})
+# More distinct values than any kind of flag has.
+ENOUGH_VALUES = 32
+
+
+@dataclass
+class Column:
+    name: str
+    values: set[str] = field(default_factory=set)  # some of them, in lower case
+
+    def see(self, values: Sequence[str | None]) -> None:
+        self.values.update(value.lower() for value in values if value not in (None, MISSING))  # type: ignore[union-attr]
+
+    def among(self, kinds: Sequence[set[str]]) -> bool:
+        return any(self.values <= kind for kind in kinds)
+
+
+def one_hot_columns(columns: list[Column], label: str, workspace: Workspace) -> set[str]:
+    """The names of the columns that say whether an item is present."""
+    if all(column.among(_ALWAYS_FLAGS + _MAYBE_FLAGS) for column in columns):
+        return {column.name for column in columns}
+    flags = {column.name for column in columns if column.values and column.among(_ALWAYS_FLAGS)}
+    others = [column for column in columns if column.values and column.name not in flags]
+    doubtful = [column for column in others if column.values & {*_ZEROS, "false"}]
+    if len(flags) >= len(others) == len(doubtful):
+        stray = min(doubtful[0].values - _ALWAYS_FLAGS[0])
+        raise InputError(
+            f"{label} looks one-hot, but column {doubtful[0].name!r} holds {stray!r}. Turn "
+            "quantities into 0 and 1, write categories as words, or name a key with --basket."
+        )
+    if flags:
+        workspace.progress.note(
+            f"{len(flags):,} columns of {label} are one-hot. The other {len(others):,}, such as "
+            f"{others[0].name!r}, give column=value items."
+        )
+    return flags
+
+
+def wide_to_lists(rows: Rows, names: Sequence[str], label: str, workspace: Workspace) -> Rows:
+    """Replaces the named columns by one list column, which takes the first one's name."""
+    schema = pa.schema({column.name: plain_type(column.type) for column in rows.schema})
+    for name in names:
+        if pa.types.is_nested(schema.field(name).type):
+            raise InputError(
+                f"Column {name!r} of {label} is nested. For a column of lists, pass --item "
+                "instead of --layout wide."
+            )
+    # A column's kind depends on all of its values, so the rows are kept for a second pass.
+    spool = Spool(schema, workspace.scratch, 2 * BATCH_BYTES)
+    columns = [Column(name) for name in names]
+    for batch in evenly(rows.batches):
+        plain = [decoded(conform(batch[column.name], column.type)) for column in schema]
+        batch = pa.RecordBatch.from_arrays(plain, schema.names)
+        spool.append(batch)
+        for column in columns:
+            if len(column.values) < ENOUGH_VALUES:
+                column.see(_as_text(batch[column.name].unique()[:ENOUGH_VALUES]).to_pylist())
+    flags = one_hot_columns(columns, label, workspace)
+    kept = [name for name in schema.names if name not in set(names)]
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for batch in spool:
+            yield batch.select(kept).append_column(names[0], _lists(batch, names, flags))
+        spool.clear()
+
+    listed = pa.schema([*map(schema.field, kept), (names[0], pa.list_(pa.string()))])
+    return Rows(listed, batches(), spool.rows)
+
+
+def _lists(batch: pa.RecordBatch, names: Sequence[str], flags: set[str]) -> pa.ListArray:
+    items: dict[str, int] = {}
+    codes = np.empty((len(names), len(batch)), np.int32)
+    for position, name in enumerate(names):
+        cells = pc.dictionary_encode(batch[name], null_encoding="encode")
+        found = (_item(name, value, flags) for value in _as_text(cells.dictionary).to_pylist())
+        code = [-1 if item is None else items.setdefault(item, len(items)) for item in found]
+        codes[position] = np.array(code, np.int32)[to_numpy(cells.indices, np.int32)]
+    present = codes.T >= 0
+    values = pa.DictionaryArray.from_arrays(to_arrow(codes.T[present]), texts(items))
+    return pa.ListArray.from_arrays(to_arrow(offsets_of(present.sum(axis=1))), values)
+
+
+def _item(name: str, value: str | None, flags: set[str]) -> str | None:
+    if value is None or value == MISSING:
+        return None
+    if name in flags:
+        return name if value.lower() in PRESENT else None
+    return f"{name}={value}"
+
+
+def _as_text(values: pa.Array) -> pa.Array:
+    if pa.types.is_floating(values.type):
+        values = pc.if_else(pc.is_nan(values), pa.nulls(1, values.type)[0], values)
+    return values.cast(pa.string())

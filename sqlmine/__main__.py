@@ -1,0 +1,3 @@
+from sqlmine.cli import main
+
+raise SystemExit(main())

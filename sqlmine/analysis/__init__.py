@@ -1,0 +1,1 @@
+"""Questions to a stored result: related items, exports and the report."""

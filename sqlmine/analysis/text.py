@@ -1,0 +1,71 @@
+"""Arrow values of any type as text, without a Python object for each row."""
+
+import json
+from functools import cache
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+
+@cache
+def constant(text: str) -> pa.Scalar:
+    """`pa.scalar(text)` without its import of pandas."""
+    data = text.encode()
+    offsets = bytes(4) + len(data).to_bytes(4, "little")
+    return pa.StringArray.from_buffers(1, pa.py_buffer(offsets), pa.py_buffer(data))[0]
+
+
+def surround(before: str, texts: pa.Array, after: str) -> pa.Array:
+    return pc.binary_join_element_wise(constant(before), texts, constant(after), constant(""))
+
+
+def is_list(kind: pa.DataType) -> bool:
+    return pa.types.is_list(kind) or pa.types.is_large_list(kind)
+
+
+def is_number(kind: pa.DataType) -> bool:
+    return pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind)
+
+
+def as_text(values: pa.Array) -> pa.Array:
+    """A list becomes a JSON array, so that its items can be told apart again."""
+    kind = values.type
+    if is_list(kind):
+        return surround("[", joined(values, _as_json(values.flatten()), ", "), "]")
+    if isinstance(kind, pa.BaseExtensionType) and kind != pa.uuid():
+        return as_text(values.storage)
+    if is_number(kind) or pa.types.is_string(kind) or pa.types.is_date(kind):
+        return values.cast(pa.string())
+    # Arrow has no faithful cast for the rest, so Python spells each distinct value.
+    if pa.types.is_nested(kind):
+        return _spelt(values)
+    coded = (values.storage if kind == pa.uuid() else values).dictionary_encode()
+    return _spelt(coded.dictionary.cast(kind)).take(coded.indices)
+
+
+def joined(lists: pa.Array, members: pa.Array, separator: str) -> pa.Array:
+    """One text for each list, made of `members`, which stand for the flattened lists."""
+    offsets = pc.subtract(lists.offsets, lists.offsets[0]).cast(pa.int32())
+    texts = pa.ListArray.from_arrays(offsets, members, mask=lists.is_null())
+    return pc.binary_join(texts, constant(separator))
+
+
+def _spelt(values: pa.Array) -> pa.Array:
+    def spell(value: object) -> str | None:
+        if isinstance(value, bytes):
+            return "\\x" + value.hex()
+        return None if value is None else str(value)
+
+    return pa.array([spell(value) for value in values.to_pylist()], pa.string())
+
+
+def _as_json(values: pa.Array) -> pa.Array:
+    texts = as_text(values)
+    if not is_number(values.type):
+        if pc.any(pc.match_substring_regex(texts, r'["\\\x00-\x1f]')).as_py():
+            coded = texts.dictionary_encode()
+            quoted = [json.dumps(text, ensure_ascii=False) for text in coded.dictionary.to_pylist()]
+            texts = pa.array(quoted, pa.string()).take(coded.indices)
+        else:
+            texts = surround('"', texts, '"')
+    return pc.coalesce(texts, constant("null")) if texts.null_count else texts

@@ -1,0 +1,98 @@
+"""What sqlmine does when it owns the process: start fast, stop on a signal, and leave fast."""
+
+import atexit
+import gc
+import io
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+from sqlmine.cli.terminal import complain
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_PATIENCE_SECONDS = 10
+
+
+class Process:
+    """Every stop signal becomes a KeyboardInterrupt, so that the run unwinds and cleans up."""
+
+    def __init__(self) -> None:
+        self.stopped_by = 0
+        self._unwinding = False
+        self._leaving = threading.Lock()
+
+    def run(self, command: Callable[[], int]) -> NoReturn:
+        _prepare()
+        try:
+            self._listen()
+            status = command()
+            self._unwinding = True  # too late to stop
+        except KeyboardInterrupt:
+            self._leave_stopped()
+        with self._leaving:
+            _exit(status)
+
+    def _listen(self) -> None:
+        # Python runs handlers only between bytecodes; this pipe hears a signal at once.
+        heard, tell = os.pipe()
+        os.set_blocking(tell, False)
+        signal.set_wakeup_fd(tell)
+        threading.Thread(target=self._watch, args=[heard], daemon=True).start()
+        for number in _STOP_SIGNALS:
+            if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
+                signal.signal(number, self._interrupt)
+
+    def _interrupt(self, number: int, frame: object) -> None:
+        self.stopped_by = number
+        if not self._unwinding:  # a second Ctrl-C must not cut the cleaning short
+            self._unwinding = True
+            raise KeyboardInterrupt
+
+    def _watch(self, heard: int) -> None:
+        """End a process that cannot unwind. The compiler, for one, heeds no signal."""
+        while (number := os.read(heard, 1)[0]) not in _STOP_SIGNALS:
+            pass
+        self.stopped_by = number
+        deadline = time.monotonic() + _PATIENCE_SECONDS
+        time.sleep(0.4)
+        while not _compiling() and time.monotonic() < deadline:
+            time.sleep(0.1)
+        self._leave_stopped()
+
+    def _leave_stopped(self) -> NoReturn:
+        with self._leaving:
+            if sys.stderr.isatty():
+                print("\r\x1b[K", end="", file=sys.stderr)
+            number = self.stopped_by or signal.SIGINT
+            complain(f"stopped by {signal.Signals(number).name}")
+            _exit(128 + number, flush=False)
+
+
+def _compiling() -> bool:
+    return any(
+        frame.f_globals.get("__name__") == "numba.core.compiler_lock"
+        for top in sys._current_frames().values()
+        for frame, _ in traceback.walk_stack(top)
+    )
+
+
+def _prepare() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a pool that is not used
+    gc.set_threshold(100_000)  # imports make many objects and little garbage
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+
+
+def _exit(status: int, *, flush: bool = True) -> NoReturn:
+    """Remove scratch files, but skip the interpreter's slow teardown of Numba and Arrow."""
+    atexit._run_exitfuncs()
+    with suppress(OSError):
+        if flush:
+            sys.stdout.flush()
+    os._exit(status)

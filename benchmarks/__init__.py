@@ -1,0 +1,1 @@
+"""Benchmarks. A suite is a module here with a function `run(bench)`."""

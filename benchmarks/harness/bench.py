@@ -1,0 +1,159 @@
+"""Running jobs in fresh processes, and the inputs that they share."""
+
+import contextlib
+import json
+import os
+import pickle
+import platform
+import signal
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+import psutil
+
+from benchmarks.harness.table import Measure, Table, fastest
+
+ROOT = Path(__file__).parents[2]
+GENERATED = ROOT / "benchmarks" / "data"
+
+# The console script, and a last word about its peak memory.
+_COMMAND = """
+import atexit, sys
+report = sys.argv.pop(1)
+atexit.register(lambda: open(report, "wb", 0).write(open("/proc/self/status", "rb").read()))
+from sqlmine.cli import main
+main()
+"""
+
+
+@dataclass
+class Bench:
+    data: Path
+    only: list[str]
+    scale: float
+    repeat: int
+    timeout: float
+    settings: dict[str, str]
+    faults: list[str] = field(default_factory=list)
+
+    def wants(self, case: str) -> bool:
+        return not self.only or any(text in case for text in self.only)
+
+    def scaled(self, size: int) -> int:
+        return max(1, round(size * self.scale))
+
+    def table(self, title: str, *tools: str) -> Table:
+        """The first tool is ours. Each ratio is another tool's time over ours."""
+        return Table(title, tools, self.faults)
+
+    def call(self, job: Callable, *args, warm=False, timeout=None, env=None, **kwargs) -> Measure:
+        """Run `job(clock, *args, **kwargs)`, a module's function, in a fresh process.
+
+        The job times its work `with clock:` and returns its answer. `warm` runs it twice in that
+        process and measures the second run.
+        """
+
+        def once(folder: Path) -> Measure:
+            exchange = folder / "exchange"
+            exchange.write_bytes(pickle.dumps((job, args, kwargs, warm)))
+            program = "import sys; from benchmarks.harness.child import *; call(Path(sys.argv[1]))"
+            limit = timeout or self.timeout
+            process = _run(["-c", program, exchange], folder, env, limit, runs=1 + warm)
+            return process if process.failure else Measure(*pickle.loads(exchange.read_bytes()))
+
+        return self._fastest(once)
+
+    def command(self, *arguments, cwd=None, timeout=None, env=None) -> Measure:
+        """Time `sqlmine ARGUMENTS` as a whole process, by default in an empty folder.
+
+        With --json, `summary` holds what it printed. Add an answer with `answering`.
+        """
+
+        def once(folder: Path) -> Measure:
+            status = folder / "status"
+            limit = timeout or self.timeout
+            process = _run(["-c", _COMMAND, status, *arguments], cwd or folder, env, limit)
+            if process.failure:
+                return process
+            peak = int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024
+            summary = json.loads(process.output) if "--json" in arguments else None
+            return replace(process, peak=peak, summary=summary)
+
+        return self._fastest(once)
+
+    def _fastest(self, once: Callable[[Path], Measure]) -> Measure:
+        measures = []
+        while len(measures) < self.repeat and not any(m.failure for m in measures):
+            with self.folder() as folder:
+                measures.append(once(folder))
+        return fastest(*measures)
+
+    @contextlib.contextmanager
+    def folder(self):
+        """A temporary folder on disk."""
+        GENERATED.mkdir(exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="run-", dir=GENERATED) as folder:
+            yield Path(folder)
+
+    def generated(self, name: str, write: Callable[[Path], object]) -> Path:
+        """An input that `write(path)` makes once. Put its size and seed in its name."""
+        path = GENERATED / name
+        if not path.exists():
+            with self.folder() as folder:
+                write(folder / name)
+                (folder / name).rename(path)
+        return path
+
+    def fimi(self, name: str) -> Path:
+        path = self.data / "fimi" / f"{name}.dat"
+        if not path.exists():
+            raise SystemExit(f"There is no {path}. Pass the folder of the data sets as --data.")
+        return path
+
+    def sales(self, baskets: int, seed: int = 1) -> Path:
+        """A Parquet table (basket_id, item_id) shaped like retail.dat."""
+        tool = [sys.executable, self.data.parent / "tools" / "make_sales.py", self.fimi("retail")]
+        size = [f"--baskets={baskets}", f"--seed={seed}"]
+        return self.generated(
+            f"sales-{baskets}-{seed}.parquet",
+            lambda path: subprocess.run([*tool, path, *size], check=True),
+        )
+
+
+def _run(arguments: list, cwd: Path, env: dict | None, limit: float, runs: int = 1) -> Measure:
+    began = time.perf_counter()
+    with subprocess.Popen(
+        [sys.executable, *map(str, arguments)],
+        cwd=cwd,
+        env={**os.environ, "PYTHONPATH": str(ROOT), **(env or {})},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        text=True,
+        start_new_session=True,
+    ) as process:
+        try:
+            output, errors = process.communicate(timeout=limit * runs)
+        except subprocess.TimeoutExpired:
+            return Measure(limit, failure="timeout")
+        finally:
+            if process.poll() is None:
+                os.killpg(process.pid, signal.SIGKILL)
+    if process.returncode:
+        print(errors, file=sys.stderr)
+        return Measure(float("inf"), failure=f"exit {process.returncode}")
+    return Measure(time.perf_counter() - began, output=output)
+
+
+def describe_machine() -> str:
+    lines = Path("/proc/cpuinfo").read_text().splitlines()
+    models = [line.split(":")[1].strip() for line in lines if line.startswith("model name")]
+    return (
+        f"{models[0] if models else platform.machine()}, {len(os.sched_getaffinity(0))} cores, "
+        f"{psutil.virtual_memory().total / 2**30:.0f} GiB, Python {platform.python_version()}"
+    )

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlmine.mined import CODES, RULES, Miner, Sink
 from sqlmine.rules.fisher import FisherTest
@@ -17,9 +18,10 @@ from sqlmine.rules.moves import ANTECEDENT, CONSEQUENT, Moves
 from sqlmine.rules.ratios import at_least
 from sqlmine.rules.redundancy import RedundancyCheck
 from sqlmine.rules.subsets import Question, SubsetCounts
-from sqlmine.runtime.arrays import to_arrow, to_lists
+from sqlmine.runtime.arrays import to_arrow, to_lists, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources.items import typed_items
 
 _SEEDS = pa.schema(
     {"antecedent": CODES, "consequent": CODES, "count": pa.int64(), "last_moved": pa.int32()}
@@ -29,11 +31,16 @@ _P_VALUE_TOLERANCE = 1e-12
 _BATCHES_CHECKED_TOGETHER = 8
 
 
-def derive_rules(itemsets: Spool, miner: Miner, workspace: Workspace) -> Spool:
-    """Every rule that splits one of `itemsets` and passes the options, as `RULES` batches."""
+def derive_rules(
+    itemsets: Spool, miner: Miner, workspace: Workspace, consequents: pa.Array | None = None
+) -> Spool:
+    """Every rule that splits one of `itemsets` and passes the options, as `RULES` batches.
+
+    `consequents` is --consequent as the source types it, which for text files also trims it.
+    """
     options, catalog = workspace.options, miner.catalog
     workspace.phase("rules", itemsets.rows)
-    movable = _may_be_concluded(miner, workspace)
+    movable = _may_be_concluded(catalog.items, options.consequent, consequents)
     if options.max_consequent_size > 1:
         refuse_explosion(itemsets, movable, miner, options)
     search = _Search(itemsets, movable, miner, workspace)
@@ -52,11 +59,12 @@ def derive_rules(itemsets: Spool, miner: Miner, workspace: Workspace) -> Spool:
     return rules
 
 
-def _may_be_concluded(miner: Miner, workspace: Workspace) -> np.ndarray:
-    items = miner.catalog.items
-    if not workspace.options.consequent:
+def _may_be_concluded(items: pa.Array, given: tuple, typed: pa.Array | None) -> np.ndarray:
+    if not given:
         return np.ones(len(items), np.bool_)
-    return np.array([item in workspace.options.consequent for item in items.to_pylist()], np.bool_)
+    if typed is None:
+        typed = typed_items(given, items.type, option="consequent")
+    return to_numpy(pc.is_in(items, typed), np.bool_).copy()
 
 
 @dataclass(frozen=True)

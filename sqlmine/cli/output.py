@@ -7,13 +7,13 @@ import sys
 from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeAlias
 
 import pyarrow as pa
 
 from sqlmine.cli.terminal import harmless, width
 
-Rows = pa.Table | pa.RecordBatchReader
+Rows: TypeAlias = pa.Table | pa.RecordBatchReader
 
 _PAGE_ROWS = 2000
 _WIDEST_PADDING = 60  # a longer cell is shown whole, but does not widen the other rows

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from sqlmine.errors import InputError, LimitError
 from sqlmine.options.values import MIB
 from sqlmine.runtime.arrays import to_arrow, to_numpy
-from sqlmine.sources.items import is_text
+from sqlmine.sources.items import is_text, texts
 from sqlmine.sources.limits import LONGEST_BASKET
 
 T = TypeVar("T")
@@ -66,6 +66,11 @@ def conform(column: pa.Array, kind: pa.DataType) -> pa.Array:
 
 def decoded(column: pa.Array) -> pa.Array:
     return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
+def constant(value: str | None, kind: pa.DataType, rows: int) -> pa.Array:
+    one = pa.nulls(1, kind) if value is None else texts([value]).cast(kind)
+    return pa.repeat(one[0], rows)
 
 
 def list_offsets(lists: pa.Array) -> np.ndarray:

@@ -10,9 +10,9 @@ import pyarrow.parquet as pq
 
 from sqlmine.errors import InputError
 from sqlmine.options.values import MIB
-from sqlmine.sources.batches import BATCH_BYTES, plain_type
+from sqlmine.sources.batches import BATCH_BYTES, constant, plain_type
 from sqlmine.sources.formats.paths import Files
-from sqlmine.sources.items import is_text, texts
+from sqlmine.sources.items import is_text
 from sqlmine.sources.table import Rows, Table
 
 
@@ -54,7 +54,7 @@ def open_parquet(files: Files) -> Table:
                     columns = [
                         batch[column.name]
                         if column.name in own
-                        else _constant(partitions[path][column.name], column.type, len(batch))
+                        else constant(partitions[path][column.name], column.type, len(batch))
                         for column in schema
                     ]
                     yield pa.RecordBatch.from_arrays(columns, names)
@@ -111,8 +111,3 @@ def _common_type(name: str, types: dict[pa.DataType, Path]) -> pa.DataType:
     except pa.ArrowException:
         found = " and ".join(f"{kind} in {types[kind]}" for kind in known[:3])
         raise InputError(f"Column {name!r} is {found}. Give it one type in all files.") from None
-
-
-def _constant(value: str | None, kind: pa.DataType, rows: int) -> pa.Array:
-    one = pa.nulls(1, kind) if value is None else texts([value]).cast(kind)
-    return pa.repeat(one[0], rows)

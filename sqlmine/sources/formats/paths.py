@@ -3,9 +3,10 @@
 import glob
 import itertools
 import os
+import re
 import shutil
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
@@ -39,6 +40,7 @@ class Files:
     label: str
     name: str | None
     identity: str
+    sheet: str | None = None
 
     def label_of(self, path: Path) -> str:
         return self.label if len(self.paths) == 1 else str(path)
@@ -76,6 +78,9 @@ def _find(path: Path, label: str, workspace: Workspace) -> Files:
     elif path.exists() and label:
         with path.open("rb") as pipe:
             return _copied(pipe, label, workspace)
+    elif sheet := re.fullmatch(r"(.+\.xls[xm])#(.+)", str(path), re.IGNORECASE):
+        book = _find(Path(sheet[1]), label.removesuffix("#" + sheet[2]), workspace)
+        return replace(book, name=sheet[2], identity=f"{book.identity}#{sheet[2]}", sheet=sheet[2])
     else:
         paths, root = _matching(path, label)
         name = None if glob.has_magic(_stem(path)) else _stem(path)
@@ -156,6 +161,8 @@ def _format(path: Path) -> str:
         start = file.read(16)
     if start.startswith(b"PAR1\x15"):
         return "parquet"
+    if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):  # also old and locked workbooks
+        return "xlsx"
     if start.startswith(b"SQLite format 3") or start[8:13] == b"DUCK@":
         return "database"
     return _FORMATS.get(_uncompressed(path).suffix.lower(), "text")

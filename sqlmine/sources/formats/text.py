@@ -3,14 +3,13 @@
 import io
 import json
 import re
-from collections.abc import Iterator
-from contextlib import closing
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlmine.errors import InputError, LimitError
 from sqlmine.options.values import MIB
@@ -25,11 +24,12 @@ class Block(NamedTuple):
     start: int  # how many bytes came before it
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TextFile:
     path: Path
     label: str
-    encoding: str | None
+    encoding: str | None = None
+    partitions: Mapping[str, str | None] = field(default_factory=dict)
 
     def blocks(self) -> Iterator[Block]:
         try:
@@ -47,25 +47,24 @@ class TextFile:
         except OSError as error:
             raise InputError(f"Cannot read {self.label}: {error}. Check the file.") from None
 
-    @cached_property
+    @property
     def head(self) -> str:
-        """The first block that is not blank, and those before it."""
+        """The text up to the end of the first block that is not blank."""
         seen = []
-        with closing(self.blocks()) as blocks:  # type: ignore[type-var]
-            for block in blocks:
-                seen.append(block.data.decode())
-                if not seen[-1].isspace():
-                    break
+        for block in self.blocks():
+            seen.append(block.data.decode())
+            if not seen[-1].isspace():
+                break
         return "".join(seen)
 
-    def line_at(self, position: int) -> int:
-        """For messages only, so that no reader has to count lines."""
-        line = 1
+    def place(self, position: int, further: int = 0) -> str:
+        """Names the line at a position, or so many further. No reader has to count lines."""
+        line = 1 + further
         for data, start in self.blocks():
             if start >= position:
                 break
             line += data.count(b"\n", 0, position - start)
-        return line
+        return f"Line {line:,} of {self.label}"
 
     def _bytes(self) -> pa.NativeFile:
         with self.path.open("rb") as file:
@@ -75,7 +74,8 @@ class TextFile:
 
     def _cut(self, stream: io.TextIOWrapper) -> Iterator[Block]:
         start = 0
-        while text := stream.read(BLOCK_SIZE):
+        # The first block is what readers look at to find a header, so it is small.
+        while text := stream.read(BLOCK_SIZE if start else BLOCK_SIZE // 8):
             text += stream.readline(LONGEST_LINE + 1)
             if "\0" in text:
                 raise self._not_text("holds NUL characters, so it is binary or UTF-16")
@@ -97,7 +97,15 @@ class TextFile:
         )
 
 
-def as_array(data: bytes) -> pa.Array:
+def _as_array(data: bytes) -> pa.Array:
     """One value without a copy, for Arrow's regular expressions, which run in linear time."""
     offsets = pa.py_buffer(bytes(4) + len(data).to_bytes(4, "little"))
     return pa.Array.from_buffers(pa.binary(), 1, [None, offsets, pa.py_buffer(data)])
+
+
+def matches(data: bytes, pattern: str) -> bool:
+    return bool(pc.match_substring_regex(_as_array(data), pattern)[0].as_py())
+
+
+def replaced(data: bytes, pattern: str, replacement: str) -> bytes:
+    return bytes(pc.replace_substring_regex(_as_array(data), pattern, replacement)[0].as_py())

@@ -1,0 +1,115 @@
+"""JSON Lines: an object a line, or an array of items a line."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.json as arrow_json
+
+from sqlmine.errors import InputError
+from sqlmine.options import Options
+from sqlmine.runtime.arrays import to_arrow
+from sqlmine.sources.batches import ahead, constant, list_offsets
+from sqlmine.sources.formats.text import Block, TextFile, replaced
+from sqlmine.sources.items import clean_text
+from sqlmine.sources.roles import loosely, named_columns
+from sqlmine.sources.table import Rows, Table
+
+_TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
+_NOTHING = (pa.null(), pa.list_(pa.null()))
+
+
+def open_jsonl(files: list[TextFile], label: str, options: Options, threads: int) -> Table:
+    bare = files[0].head.lstrip().startswith("[")
+    types = _field_types(files, options, bare)
+    partitions = [name for name in files[0].partitions if name not in types]
+
+    def select(names: list[str], repeating: list[str]) -> Rows:
+        stored = pa.schema({name: _or_text(types[name]) for name in names if name in types})
+        schema = pa.schema(
+            stored.field(name) if name in types else (name, pa.string()) for name in names
+        )
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            for file in files:
+                blocks = (block for block in file.blocks() if block.data.strip())
+                for batch in ahead(partial(_parse, file, stored, bare), blocks, threads):
+                    for name in set(partitions) & set(names):
+                        value = constant(file.partitions.get(name), pa.string(), len(batch))
+                        batch = batch.append_column(name, value)
+                    yield batch
+
+        return Rows(schema, batches())
+
+    return Table(label, [*types, *partitions], select, True, "baskets" if bare else None)
+
+
+def _field_types(files: list[TextFile], options: Options, bare: bool) -> dict[str, pa.DataType]:
+    """Arrow would take text for timestamps, and fail on fields that nobody asked for."""
+    wanted = set(map(loosely, named_columns(options))) - set(map(loosely, files[0].partitions))
+    types: dict[str, pa.DataType] = {}
+    for file in files:
+        for block in file.blocks():
+            for _, record in _records(file, block, bare):
+                for name, value in record.items():
+                    kind = _type_of(value)
+                    if types.get(name, pa.null()) in _NOTHING or kind == pa.float64():
+                        types[name] = types.get(name, kind) if kind == pa.null() else kind
+            known = {loosely(name) for name, kind in types.items() if kind not in _NOTHING}
+            # In the wide layout any line may bring a new item.
+            if known and wanted <= known and options.layout != "wide":
+                return types
+    return types
+
+
+def _records(file: TextFile, block: Block, bare: bool) -> Iterator[tuple[int, dict[str, Any]]]:
+    for number, line in enumerate(block.data.split(b"\n")):
+        if not line.strip():
+            continue
+        try:
+            record = json.loads(line)
+        except (ValueError, RecursionError):
+            record = None
+        nested = isinstance(record, list) and any(isinstance(x, list | dict) for x in record)
+        if nested or not isinstance(record, list if bare else dict):
+            raise InputError(
+                f"{file.place(block.start, number)} is not one JSON object or array of items. "
+                "Write one a line; `jq -c '.[]'` converts a file that is one big array."
+            )
+        yield number, {"items": record} if bare else record
+
+
+def _type_of(value: Any) -> pa.DataType:
+    if isinstance(value, list):
+        return pa.list_(_type_of(next((item for item in value if item is not None), None)))
+    return pa.null() if value is None else _TYPES.get(type(value), pa.struct([]))
+
+
+def _or_text(kind: pa.DataType) -> pa.DataType:
+    return {_NOTHING[0]: pa.string(), _NOTHING[1]: pa.list_(pa.string())}.get(kind, kind)
+
+
+def _parse(file: TextFile, schema: pa.Schema, bare: bool, block: Block) -> pa.RecordBatch:
+    data = replaced(block.data, r"(?m)^[ \t]*(\S.*)$", r'{"items":\1}') if bare else block.data
+    try:
+        table = arrow_json.read_json(
+            pa.BufferReader(data),
+            arrow_json.ReadOptions(use_threads=False, block_size=len(data) + 1),
+            arrow_json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
+        )
+    except pa.ArrowInvalid as error:
+        for _ in _records(file, block, bare):  # names the line, if it is no JSON at all
+            pass
+        raise InputError(
+            f"{file.label} cannot be read ({error}). Give each field one type on all lines."
+        ) from None
+    columns = [_cleaned(column.combine_chunks()) for column in table.columns]
+    return pa.RecordBatch.from_arrays(columns, schema.names)
+
+
+def _cleaned(column: pa.Array) -> pa.Array:
+    if pa.types.is_list(column.type):
+        return pa.ListArray.from_arrays(to_arrow(list_offsets(column)), _cleaned(column.flatten()))
+    return clean_text(column) if column.type == pa.string() else column

@@ -79,7 +79,7 @@ class Delimited:
                 block_size=len(data) + 1,
                 column_names=list(map(str, range(width))),
             ),
-            arrow_csv.ParseOptions(self.delimiter, newlines_in_values=True),
+            arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
             arrow_csv.ConvertOptions(
                 check_utf8=False,
                 column_types={str(position): kind for position, kind in types.items()},

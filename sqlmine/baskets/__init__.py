@@ -1,0 +1,1 @@
+"""The way in for LCM: a source's rows become an occurrence table of ranked, merged baskets."""

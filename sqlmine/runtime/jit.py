@@ -1,24 +1,37 @@
-"""How kernels are compiled and cached, and the processor instructions that Numba lacks.
+"""How kernels are typed, compiled and cached.
 
 Kernels allocate nothing, so they are compiled without reference counting.
 """
 
 import hashlib
 import sys
+import threading
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
 import numba
-from llvmlite import ir
-from numba.core import cgutils, types
-from numba.extending import intrinsic
+import numpy as np
+from numba.core import types
 
+from sqlmine.runtime.progress import Progress
 from sqlmine.runtime.scratch import cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+Bytes = Annotated[np.ndarray, types.uint8[::1]]
+Int32s = Annotated[np.ndarray, types.int32[::1]]
+UInt32s = Annotated[np.ndarray, types.uint32[::1]]
+Int64s = Annotated[np.ndarray, types.int64[::1]]
+Floats = Annotated[np.ndarray, types.float64[::1]]
+# Arrow's buffers are read-only. Writable arrays pass for these too.
+ReadBytes = Annotated[np.ndarray, types.Array(types.uint8, 1, "C", readonly=True)]
+ReadInt32s = Annotated[np.ndarray, types.Array(types.int32, 1, "C", readonly=True)]
+ReadInt64s = Annotated[np.ndarray, types.Array(types.int64, 1, "C", readonly=True)]
+
+_waiting: list[Any] = []
+_preparing = threading.Lock()
 _FLAGS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -26,9 +39,11 @@ def kernel(function: F) -> F:
     """A function that Python calls; it is compiled once and cached on disk."""
     theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_for(function.__module__))
     try:
-        return cast(F, numba.njit(cache=True, **_FLAGS)(function))
+        dispatcher = numba.njit(cache=True, **_FLAGS)(function)
     finally:
         numba.config.CACHE_DIR = theirs
+    _waiting.append(dispatcher)
+    return cast(F, dispatcher)
 
 
 def step(function: F) -> F:
@@ -39,6 +54,37 @@ def step(function: F) -> F:
 def inline(function: F) -> F:
     """A step so hot that passing its arguments would cost more than its work."""
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_FLAGS)(function))
+
+
+def prepare_kernels(progress: Progress) -> None:
+    """Load or compile the imported kernels for their annotated types, and for no others.
+
+    Call it before sizing buffers, since the compiler needs memory too.
+    """
+    with _preparing:
+        if not all(any(Path(each.stats.cache_path).glob("*.nbi")) for each in _waiting):
+            progress.note("Compiling for this machine. This happens once.")
+        while _waiting:
+            dispatcher = _waiting[-1]
+            if (arguments := _numba_types(dispatcher.py_func)) is not None:
+                dispatcher.compile(arguments)
+                dispatcher.disable_compile()
+            _waiting.pop()
+
+
+def _numba_types(annotated: Any) -> tuple[Any, ...] | None:
+    hints = get_type_hints(annotated, include_extras=True)
+    hints.pop("return", None)
+    found = tuple(_numba_type(hint) for hint in hints.values())
+    return None if any(each is None for each in found) else found
+
+
+def _numba_type(hint: Any) -> Any:
+    if hasattr(hint, "__metadata__"):
+        return hint.__metadata__[0]
+    if hasattr(hint, "_fields") and (members := _numba_types(hint)):
+        return types.BaseTuple.from_types(members, hint)
+    return {int: types.int64, bool: types.boolean, float: types.float64}.get(hint)
 
 
 @cache
@@ -52,33 +98,8 @@ def _cache_for(module: str) -> Path:
 @cache
 def _steps_source() -> bytes:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    return b"".join(source for source in sources if b"@step" in source or b"@inline" in source)
+    marks = (b"@step", b"@inline", b"@intrinsic")
+    return b"".join(source for source in sources if any(mark in source for mark in marks))
 
 
-@intrinsic
-def _popcount(context: Any, word: Any) -> Any:
-    return types.int64(types.int64), lambda _, builder, __, args: builder.ctpop(args[0])
-
-
-@intrinsic
-def _lowest_bit(context: Any, word: Any) -> Any:
-    never_zero = ir.Constant(ir.IntType(1), 1)
-    return types.int64(types.int64), lambda _, builder, __, args: builder.cttz(args[0], never_zero)
-
-
-@intrinsic
-def _prefetch(context: Any, array: Any, index: Any) -> Any:
-    def generate(target: Any, builder: Any, signature: Any, args: Any) -> None:
-        data = target.make_array(array)(target, builder, args[0]).data
-        address = builder.bitcast(builder.gep(data, [args[1]]), cgutils.voidptr_t)
-        word = cgutils.int32_t
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, word, word, word])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, word(0), word(3), word(1)])
-
-    return types.void(array, types.int64), generate
-
-
-popcount = cast(Callable[[int], int], _popcount)
-lowest_bit = cast(Callable[[int], int], _lowest_bit)
-prefetch = cast(Callable[[Any, int], None], _prefetch)
+from sqlmine.runtime.intrinsics import lowest_bit, popcount, prefetch  # noqa

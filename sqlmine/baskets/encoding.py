@@ -1,0 +1,162 @@
+"""From a source to its catalog and occurrence table."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.baskets.reading import RawBaskets, among, read_baskets
+from sqlmine.baskets.recoding import Recoding
+from sqlmine.baskets.rows import tally
+from sqlmine.baskets.table import OccurrenceTable
+from sqlmine.errors import InputError, LimitError
+from sqlmine.mined import Catalog
+from sqlmine.options import Options
+from sqlmine.options.values import LARGEST_COUNT, MIB
+from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import Source
+
+_BYTES_PER_FREQUENT_ITEM = 160  # besides its name, over all the steps of a run
+
+
+@dataclass
+class Baskets:
+    """The table holds ranks. They ascend by group, and in a group from the most frequent item.
+
+    Required items come last in their group, whatever their counts.
+    """
+
+    catalog: Catalog
+    table: OccurrenceTable
+    codes: np.ndarray  # by rank: the item's code in the catalog
+    required: np.ndarray  # by rank: whether --require-item names it
+    required_count: int  # how many different items it names
+
+
+def encode(source: Source, workspace: Workspace) -> Baskets:
+    options = workspace.options
+    named = source.typed_items(options.require_item, "require_item")
+    raw = read_baskets(source, workspace)
+    if not len(raw.baskets):
+        raise InputError(_why_empty(raw))
+    workspace.phase("ranking items", raw.table.items)
+    catalog, numbers = _catalog(raw, workspace)
+    required = among(catalog.items, named)
+    codes = np.lexsort((-catalog.count, required, catalog.group)).astype(np.int32)
+
+    budget = workspace.budget()
+    table = OccurrenceTable(workspace.scratch, budget // 8)
+    recode = Recoding(numbers[codes])
+
+    def rank(stretch: range) -> None:
+        rows = raw.table.read(stretch)
+        table.append(recode(rows))
+        workspace.progress.advance(len(rows.items))
+
+    workspace.each(rank, raw.table.stretches(min(2 * MIB, budget // 16 // workspace.threads)))
+    raw.table.discard()
+    raw.items.clear()
+    return Baskets(catalog, table, codes, required[codes], len(set(named.to_pylist())))
+
+
+def _why_empty(raw: RawBaskets) -> str:
+    if raw.intake.null_baskets:
+        return "The source holds no baskets: the basket key is NULL in every row. Check --basket."
+    return "The source holds no baskets: it is empty. Check the path or the query."
+
+
+def _catalog(raw: RawBaskets, workspace: Workspace) -> tuple[Catalog, np.ndarray]:
+    """The catalog, and for each of its codes the item's number in the raw baskets."""
+    options = workspace.options
+    sizes, size_of = np.unique(raw.baskets, return_inverse=True)
+    min_count = np.array([options.threshold(int(n)) for n in sizes], np.int64)[size_of]
+    skipped = raw.baskets < options.min_group_size
+    frequent = _frequent_items(raw, np.where(skipped, LARGEST_COUNT, min_count), workspace)
+
+    group_order = _sort_order(list(raw.group_keys.values()), len(raw.baskets))
+    group = np.argsort(group_order).astype(np.int32)[to_numpy(frequent["group"], np.int32)]
+    items = frequent["item"].combine_chunks()
+    order = _sort_order([to_arrow(group), items], len(items))
+    catalog = Catalog(
+        group_keys={
+            name: keys.take(to_arrow(group_order)) for name, keys in raw.group_keys.items()
+        },
+        baskets=raw.baskets[group_order],
+        min_count=min_count[group_order],
+        skipped=skipped[group_order],
+        items=items.take(to_arrow(order)),
+        group=group[order],
+        count=to_numpy(frequent["count"], np.int64)[order],
+        intake=raw.intake,
+    )
+    return catalog, to_numpy(frequent["number"], np.int64)[order]
+
+
+def _frequent_items(raw: RawBaskets, least: np.ndarray, workspace: Workspace) -> pa.Table:
+    budget = workspace.budget()
+    schema = pa.schema([*raw.items.schema, ("count", pa.int64()), ("number", pa.int64())])
+    found: list[pa.RecordBatch] = []
+    size = 0
+    for batch, numbers, counts in _counted_items(raw, budget // 4 // 8, workspace):
+        columns = [*batch.columns, to_arrow(counts), to_arrow(numbers)]
+        chosen = counts >= least[to_numpy(batch["group"], np.int32)]
+        found.append(pa.record_batch(columns, schema=schema).filter(to_arrow(chosen)))
+        size += _footprint(found[-1])
+        if size > budget // 2:
+            found = _best_items(pa.Table.from_batches(found), least, workspace.options).to_batches()
+            size = sum(map(_footprint, found))
+        if size > budget // 2:
+            raise LimitError(
+                f"More than {sum(map(len, found)):,} items are frequent, the most that fit in "
+                "memory. Raise the threshold or --memory-limit."
+            )
+    return _best_items(pa.Table.from_batches(found, schema), least, workspace.options)
+
+
+def _footprint(items: pa.RecordBatch) -> int:
+    return 3 * items.nbytes + _BYTES_PER_FREQUENT_ITEM * len(items)
+
+
+def _counted_items(
+    raw: RawBaskets, counters: int, workspace: Workspace
+) -> Iterator[tuple[pa.RecordBatch, np.ndarray, np.ndarray]]:
+    """Batches of items with their numbers and counts, in one scan for each set of counters."""
+    first = counted_from = 0
+    counts = np.zeros(0, np.int64)
+    for batch in raw.items:
+        if first + len(batch) > counted_from + len(counts):
+            counted_from = first
+            counts = np.zeros(min(max(counters, len(batch)), raw.items.rows - first), np.int64)
+            for rows in raw.table:
+                workspace.check()
+                tally(rows, first, counts)
+        start = first - counted_from
+        yield batch, np.arange(first, first + len(batch)), counts[start : start + len(batch)].copy()
+        first += len(batch)
+
+
+def _best_items(items: pa.Table, least: np.ndarray, options: Options) -> pa.Table:
+    """Where single items compete for --top-k, raise `least` to the K-th of them and apply it."""
+    if not options.top_k or options.target != "all" or options.min_size > 1 or options.require_item:
+        return items
+    groups, counts = to_numpy(items["group"], np.int32), to_numpy(items["count"], np.int64)
+    order = np.lexsort((-counts, groups))
+    place = np.arange(len(order)) - np.searchsorted(groups[order], groups[order])
+    last = order[place == options.top_k - 1]
+    least[groups[last]] = counts[last]
+    return items.filter(to_arrow(counts >= least[groups]))
+
+
+def _sort_order(columns: list[pa.Array], rows: int) -> np.ndarray:
+    import pyarrow.compute as pc
+
+    keys = {
+        str(position): column.storage if isinstance(column, pa.ExtensionArray) else column
+        for position, column in enumerate(columns)
+    }
+    if not keys or not rows:
+        return np.arange(rows)
+    order = pc.sort_indices(pa.record_batch(keys), [(name, "ascending") for name in keys])
+    return to_numpy(order, np.int64)

@@ -1,0 +1,201 @@
+"""The one pass over a source: its rows become baskets of item numbers."""
+
+import threading
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.baskets.dictionary import BYTES_PER_ENTRY, NO_ROOM, Dictionary
+from sqlmine.baskets.fingerprints import (
+    NO_WORDS,
+    Fingerprints,
+    combine,
+    fingerprint,
+    nullable_fingerprint,
+    nulls,
+)
+from sqlmine.baskets.grouping import NO_ITEM, Grouper
+from sqlmine.baskets.numbering import ItemNumbers, groups_of, plain
+from sqlmine.baskets.rows import Rows
+from sqlmine.baskets.table import OccurrenceTable
+from sqlmine.errors import InputError, LimitError
+from sqlmine.mined import Intake
+from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.runtime.spool import Spool
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import Source
+
+_ROWS_AT_ONCE = 2**18
+
+
+@dataclass
+class RawBaskets:
+    """All baskets, with items and groups numbered as they first appeared."""
+
+    table: OccurrenceTable
+    items: Spool  # by number: `item` and `group`
+    group_keys: dict[str, pa.Array]
+    baskets: np.ndarray  # N by group
+    intake: Intake
+
+
+def read_baskets(source: Source, workspace: Workspace) -> RawBaskets:
+    return _Reader(source, workspace).read()
+
+
+def among(items: pa.Array, named: pa.Array) -> np.ndarray:
+    """Which of the items are among the few that an option names."""
+    if not len(named):
+        return np.zeros(len(items), np.bool_)
+    dictionary = Dictionary(len(named))
+    dictionary.encode(fingerprint(named))
+    distinct = dictionary.size
+    numbers, _ = dictionary.encode(fingerprint(items))
+    return (numbers >= 0) & (numbers < distinct)
+
+
+class _Reader:
+    def __init__(self, source: Source, workspace: Workspace) -> None:
+        budget = workspace.budget()
+        self._source, self._workspace = source, workspace
+        self._excluded = source.typed_items(workspace.options.exclude_item, "exclude_item")
+        self._items = ItemNumbers(source.item_type, workspace, budget)
+        self._grouper = Grouper(workspace, budget)
+        self._groups = Dictionary(max(budget // 16 // BYTES_PER_ENTRY, 1024))
+        self._group_keys: list[list[pa.Array]] = []
+        self._intake = Intake()
+        self._numbered_rows = 0
+        self._lock = threading.Lock()
+
+    def read(self) -> RawBaskets:
+        self._workspace.phase("reading", self._source.rows)
+        pieces = (
+            batch.slice(start, _ROWS_AT_ONCE)
+            for batch in self._source.batches()
+            for start in range(0, batch.num_rows, _ROWS_AT_ONCE)
+        )
+        self._workspace.each(self._add_batch, pieces)
+        for share in self._items.late_shares():
+            self._workspace.each(lambda late: self._add_late(*late), share)
+        self._grouper.finish()
+        self._intake.repeated_items = self._grouper.repeated_items
+        columns = (pa.concat_arrays(parts) for parts in zip(*self._group_keys, strict=True))
+        keys = dict(zip(self._source.group_names, columns, strict=False))
+        grouper = self._grouper
+        return RawBaskets(grouper.table, self._items.known, keys, grouper.baskets, self._intake)
+
+    def _add_batch(self, batch: pa.RecordBatch) -> None:
+        self._workspace.progress.advance(batch.num_rows)
+        batch = self._without_null_keys(batch)
+        if not batch.num_rows:
+            return
+        groups, weights = self._number_groups(batch), self._weights(batch)
+        items, lengths = _flatten(batch["item"])
+        absent = nulls(items)
+        with self._lock:
+            self._intake.rows += len(items)
+            self._intake.null_items += np.count_nonzero(absent)
+        if len(self._excluded):
+            absent = absent | among(items, self._excluded)
+        item_groups = groups if groups is None or lengths is None else np.repeat(groups, lengths)
+        numbers = self._items.number(items, item_groups, absent)
+
+        if not self._source.basket_columns and numbers.min(initial=0) != NO_ROOM:
+            assert lengths is not None
+            offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+            weights = np.ones(batch.num_rows, np.int64) if weights is None else weights.copy()
+            self._grouper.add_baskets(Rows(offsets, numbers, weights), groups)
+            return
+        records = _records(self._keys(batch, groups), groups, weights)
+        if lengths is not None:
+            self._grouper.add_records(records[lengths == 0])
+            records = np.repeat(records, lengths)
+        self._add_records(records, items, numbers)
+
+    def _add_late(self, items: pa.Array, records: np.ndarray) -> None:
+        numbers = self._items.number(items, groups_of(records), np.zeros(0, np.bool_))
+        self._add_records(records, items, numbers)
+
+    def _add_records(self, records: np.ndarray, items: pa.Array, numbers: np.ndarray) -> None:
+        records["item"] = numbers
+        if numbers.min(initial=0) == NO_ROOM:
+            late = numbers == NO_ROOM
+            self._items.set_aside(items.filter(to_arrow(late)), records[late])
+            records = records[~late]
+        self._grouper.add_records(records)
+
+    def _without_null_keys(self, batch: pa.RecordBatch) -> pa.RecordBatch:
+        keyless = np.zeros(batch.num_rows, np.bool_)
+        for name in self._source.basket_columns:
+            keyless |= nulls(batch[name])
+        if not keyless.any():
+            return batch
+        lost = len(_flatten(batch["item"].filter(to_arrow(keyless)))[0])
+        with self._lock:
+            self._intake.rows += lost
+            self._intake.null_baskets += lost
+        return batch.filter(to_arrow(~keyless))
+
+    def _number_groups(self, batch: pa.RecordBatch) -> np.ndarray | None:
+        columns = [batch[name] for name in self._source.group_columns]
+        if not columns:
+            return None
+        keys = combine([lane for column in columns for lane in nullable_fingerprint(column)])
+        with self._lock:
+            numbers, firsts = self._groups.encode(keys)
+            if len(firsts):
+                self._group_keys.append([plain(each.take(to_arrow(firsts))) for each in columns])
+        if numbers.min() == NO_ROOM:
+            raise LimitError(
+                f"There are more than {self._groups.size:,} groups, the most that fit in memory. "
+                "Check --group-by, or raise --memory-limit."
+            )
+        return numbers
+
+    def _weights(self, batch: pa.RecordBatch) -> np.ndarray | None:
+        if "weight" not in batch.schema.names:
+            return None
+        column = plain(batch["weight"])
+        weights = to_numpy(column, np.int64)
+        if column.null_count or weights.min() < 0:
+            found = "NULL" if column.null_count else weights.min()
+            raise InputError(
+                f"The --weight column {self._workspace.options.weight!r} holds {found}. "
+                "A weight is a whole number of at least 0: correct or filter out such rows."
+            )
+        return weights
+
+    def _keys(self, batch: pa.RecordBatch, groups: np.ndarray | None) -> Fingerprints:
+        parts = [fingerprint(batch[name]) for name in self._source.basket_columns]
+        if not parts:
+            with self._lock:
+                self._numbered_rows += batch.num_rows
+                rows = np.arange(self._numbered_rows - batch.num_rows, self._numbered_rows)
+            return Fingerprints(rows, NO_WORDS)
+        if len(parts) == 1 and groups is None:
+            return parts[0]
+        lanes = [lane for part in parts for lane in part]
+        return combine(lanes if groups is None else [*lanes, groups])
+
+
+def _flatten(column: pa.Array) -> tuple[pa.Array, np.ndarray | None]:
+    """The items of a column and, if it holds lists, how many each row has."""
+    if not isinstance(column, pa.ListArray):
+        return column, None
+    lengths = np.diff(to_numpy(column.offsets, np.int32))
+    lengths[nulls(column)] = 0
+    return column.flatten(), lengths
+
+
+def _records(
+    keys: Fingerprints, groups: np.ndarray | None, weights: np.ndarray | None
+) -> np.ndarray:
+    given = {"low": keys.low, "high": keys.high, "weight": weights, "group": groups}
+    columns = {name: values for name, values in given.items() if values is not None and len(values)}
+    fields = [(name, values.dtype) for name, values in columns.items()]
+    records = np.empty(len(keys.low), [*fields, ("item", np.int32)])
+    for name, values in columns.items():
+        records[name] = values
+    records["item"] = NO_ITEM
+    return records

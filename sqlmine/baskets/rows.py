@@ -1,0 +1,173 @@
+"""Weighted rows of item numbers in flat arrays, and the operations that all steps share."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from sqlmine.runtime.intrinsics import span
+from sqlmine.runtime.jit import Int32s, Int64s, inline, kernel, step
+
+DROPPED = -1
+GOLDEN = -0x61C8864680B583EB  # 2**64 divided by the golden ratio: multiplying by it spreads bits
+
+
+class Rows(NamedTuple):
+    offsets: Int64s  # row r is items[offsets[r] : offsets[r + 1]], and offsets[0] is 0
+    items: Int32s
+    weights: Int64s
+
+
+class Occurrences(NamedTuple):
+    """The paper's J: item i occurs in the rows listed in rows[starts[i] : ends[i]]."""
+
+    starts: Int64s
+    ends: Int64s
+    rows: Int32s
+
+
+def empty_rows(rows: int, items: int) -> Rows:
+    offsets = np.empty(rows + 1, np.int64)
+    offsets[0] = 0
+    return Rows(offsets, np.empty(items, np.int32), np.empty(rows, np.int64))
+
+
+def first_rows(rows: Rows, count: int) -> Rows:
+    return Rows(rows.offsets[: count + 1], rows.items[: rows.offsets[count]], rows.weights[:count])
+
+
+def select_rows(rows: Rows, chosen: np.ndarray) -> Rows:
+    """The rows for which a boolean array is true."""
+    lengths = np.diff(rows.offsets)
+    offsets = np.concatenate([[0], np.cumsum(lengths[chosen])])
+    return Rows(offsets, rows.items[np.repeat(chosen, lengths)], rows.weights[chosen])
+
+
+def count_marked(rows: Rows, marked: np.ndarray) -> np.ndarray:
+    """For each row, the number of its items for which a boolean array is true."""
+    return np.diff(np.searchsorted(np.flatnonzero(marked[rows.items]), rows.offsets))
+
+
+def occurrences_of(rows: Rows, item_count: int) -> Occurrences:
+    starts, ends = np.empty(item_count, np.int64), np.empty(item_count, np.int64)
+    occurrences = Occurrences(starts, ends, np.empty(len(rows.items), np.int32))
+    occurrence_deliver(rows, occurrences, False)
+    return occurrences
+
+
+def sorted_and_merged(rows: Rows, item_count: int) -> Rows:
+    """Sort the items of each row, and make equal rows one. Overwrites `rows`."""
+    _write_back(occurrences_of(rows, item_count), rows.offsets[:-1].copy(), rows.items)
+    slots = np.zeros(slots_for(len(rows.weights)), np.int32)
+    return first_rows(rows, _merge_equal(rows, slots))
+
+
+@kernel
+def slots_for(entries: int) -> int:
+    """The size of a hash table that stays at most half full."""
+    slots = 16
+    while slots < 2 * entries:
+        slots *= 2
+    return slots
+
+
+@inline
+def row_items(rows: Rows, row: int) -> np.ndarray:
+    start = rows.offsets[row]
+    return span(rows.items, start, rows.offsets[row + 1] - start)
+
+
+@inline
+def fill(array: np.ndarray, value: int) -> None:
+    for position in range(len(array)):
+        array[position] = value
+
+
+@kernel
+def tally(rows: Rows, first_item: int, counts: Int64s) -> None:
+    """Add each row's weight to its items' counts, for the items from `first_item` that fit."""
+    for row in range(len(rows.weights)):
+        weight = rows.weights[row]
+        for item in row_items(rows, row):
+            if 0 <= item - first_item < len(counts):
+                counts[item - first_item] += weight
+
+
+@kernel
+def occurrence_deliver(rows: Rows, occurrences: Occurrences, last_only: bool) -> None:
+    """List each row under all of its items in one scan, or only under its last item."""
+    ends = occurrences.ends
+    fill(ends, 0)
+    if last_only:
+        for row in range(len(rows.weights)):
+            ends[rows.items[rows.offsets[row + 1] - 1]] += 1
+    else:
+        for item in span(rows.items, 0, rows.offsets[len(rows.weights)]):
+            ends[item] += 1
+    total = 0
+    for item in range(len(ends)):
+        occurrences.starts[item] = total
+        total += ends[item]
+        ends[item] = occurrences.starts[item]
+    for row in range(len(rows.weights)):
+        end = rows.offsets[row + 1]
+        start = end - 1 if last_only else rows.offsets[row]
+        for item in span(rows.items, start, end - start):
+            occurrences.rows[ends[item]] = row
+            ends[item] += 1
+
+
+@kernel
+def _write_back(occurrences: Occurrences, cursors: Int64s, items: Int32s) -> None:
+    # Handing the items back in ascending order sorts all rows in linear time.
+    for item in range(len(occurrences.starts)):
+        start = occurrences.starts[item]
+        for row in span(occurrences.rows, start, occurrences.ends[item] - start):
+            items[cursors[row]] = item
+            cursors[row] += 1
+
+
+@inline
+def add_row(rows: Rows, count: int, end: int, weight: int, slots: np.ndarray) -> int:
+    """Finish the row whose items end at `end`, after `count` rows; return the new count.
+
+    If the hash table `slots` knows an equal row, that one gains the weight instead.
+    """
+    start = rows.offsets[count]
+    new = span(rows.items, start, end - start)
+    if len(slots):
+        digest = 0
+        for item in new:
+            digest = (digest + item + 1) * GOLDEN
+        slot = (digest >> 32) & (len(slots) - 1)
+        while slots[slot]:
+            if _equal(row_items(rows, slots[slot] - 1), new):
+                rows.weights[slots[slot] - 1] += weight
+                return count
+            slot = (slot + 1) & (len(slots) - 1)
+        slots[slot] = count + 1
+    rows.offsets[count + 1] = end
+    rows.weights[count] = weight
+    return count + 1
+
+
+@step
+def _equal(left: np.ndarray, right: np.ndarray) -> bool:
+    if len(left) != len(right):
+        return False
+    position = 0
+    while position < len(left) and left[position] == right[position]:
+        position += 1
+    return position == len(left)
+
+
+@kernel
+def _merge_equal(rows: Rows, slots: Int32s) -> int:
+    count = start = 0
+    for row in range(len(rows.weights)):
+        stop, end = rows.offsets[row + 1], rows.offsets[count]
+        for item in span(rows.items, start, stop - start):
+            rows.items[end] = item
+            end += 1
+        count = add_row(rows, count, end, rows.weights[row], slots)
+        start = stop
+    return count

@@ -1,0 +1,128 @@
+"""The occurrence table: weighted rows in chunks, one Parquet file each."""
+
+import threading
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.baskets.rows import Rows, empty_rows
+from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.runtime.scratch import Scratch
+
+
+def row_bytes(rows: int, items: int) -> int:
+    return 16 * rows + 4 * items
+
+
+class OccurrenceTable:
+    """Any thread may append or read. The first `budget` bytes skip the disk."""
+
+    def __init__(self, scratch: Scratch, budget: int = 0) -> None:
+        self.rows = self.items = self.longest = 0
+        self.bitmap_words = 0  # enough for one item's bitmap, with a bit for each 1 in a weight
+        self._scratch = scratch
+        self._room = budget
+        self._chunks: list[tuple[Rows | Path, int, int]] = []
+        self._lock = threading.Lock()
+
+    @property
+    def nbytes(self) -> int:
+        return row_bytes(self.rows, self.items)
+
+    def append(self, chunk: Rows) -> None:
+        rows, items = len(chunk.weights), len(chunk.items)
+        if not rows:
+            return
+        longest = int(np.diff(chunk.offsets).max())
+        ones = int(np.bitwise_count(chunk.weights).sum())
+        with self._lock:
+            self.bitmap_words += ones // 64 + int(chunk.weights.max()).bit_length()
+            self._room -= row_bytes(rows, items)
+            fits = self._room >= 0
+        # A copy, because a chunk is usually the start of a larger buffer.
+        stored = Rows(*map(np.copy, chunk)) if fits else self._scratch.path("occurrences.parquet")
+        if isinstance(stored, Path):
+            _write(chunk, stored)
+        with self._lock:
+            self._chunks.append((stored, rows, items))
+            self.rows, self.items = self.rows + rows, self.items + items
+            self.longest = max(self.longest, longest)
+
+    def __len__(self) -> int:
+        return len(self._chunks)
+
+    def __getitem__(self, position: int) -> Rows:
+        stored = self._chunks[position][0]
+        return _read(stored) if isinstance(stored, Path) else stored
+
+    def __iter__(self) -> Iterator[Rows]:
+        return (self[position] for position in range(len(self)))
+
+    def stretches(self, most_bytes: int) -> Iterator[range]:
+        """Runs of neighbouring chunks to `read` together, each of at least one chunk."""
+        first = size = 0
+        for position, (_, rows, items) in enumerate(self._chunks):
+            if size and size + row_bytes(rows, items) > most_bytes:
+                yield range(first, position)
+                first, size = position, 0
+            size += row_bytes(rows, items)
+        if size:
+            yield range(first, len(self))
+
+    def read(self, stretch: range) -> Rows:
+        _, rows, items = zip(*self._chunks[stretch.start : stretch.stop], strict=True)
+        joined = empty_rows(sum(rows), sum(items))
+        for position, row, item in self.places(stretch):
+            self.copy_chunk(position, row, item, joined)
+        return joined
+
+    def places(self, stretch: range) -> Iterator[tuple[int, int, int]]:
+        """Each chunk, with the first row and item that it has when the stretch is joined."""
+        row = item = 0
+        for position in stretch:
+            yield position, row, item
+            row, item = row + self._chunks[position][1], item + self._chunks[position][2]
+
+    def copy_chunk(self, position: int, row: int, item: int, joined: Rows) -> None:
+        chunk = self[position]
+        np.add(chunk.offsets, item, out=joined.offsets[row : row + len(chunk.offsets)])
+        joined.items[item : item + len(chunk.items)] = chunk.items
+        joined.weights[row : row + len(chunk.weights)] = chunk.weights
+
+    def discard(self) -> None:
+        for stored, _, _ in self._chunks:
+            if isinstance(stored, Path):
+                stored.unlink()
+        self._chunks = []
+
+
+def _write(chunk: Rows, path: Path) -> None:
+    from pyarrow import parquet
+
+    # A row's items are one binary value: Parquet's lists spend two levels on every item.
+    buffers = [None, pa.py_buffer(chunk.offsets * 4), pa.py_buffer(chunk.items)]
+    items = pa.Array.from_buffers(pa.large_binary(), len(chunk.weights), buffers)
+    schema = pa.schema([("items", items.type, False), ("weight", pa.int64(), False)])
+    parquet.write_table(
+        pa.Table.from_arrays([items, to_arrow(chunk.weights)], schema=schema),
+        path,
+        compression="none",
+        use_dictionary=False,
+        write_statistics=False,
+        column_encoding={"items": "DELTA_LENGTH_BYTE_ARRAY", "weight": "DELTA_BINARY_PACKED"},
+    )
+
+
+def _read(path: Path) -> Rows:
+    from pyarrow import parquet
+
+    with parquet.ParquetFile(path, pre_buffer=False) as file:
+        table = file.read(use_threads=False)
+    items = table["items"].chunk(0) if table["items"].num_chunks == 1 else None
+    items = items or table["items"].combine_chunks()
+    offsets = np.frombuffer(items.buffers()[1], np.int64, len(items) + 1) // 4
+    numbers = np.frombuffer(items.buffers()[2], np.int32, offsets[-1])
+    weights = to_numpy(table["weight"], np.int64).copy()
+    return Rows(offsets, np.require(numbers, requirements="W"), weights)

@@ -1,0 +1,1 @@
+"""The depth-first search, compiled by Numba. Start with frames.py, then search.py."""

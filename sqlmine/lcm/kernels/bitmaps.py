@@ -1,0 +1,145 @@
+"""The dense form: one bitmap of rows for each item, counted with popcount.
+
+A frame shares the bitmaps of its parent, and adds only `tids`: the rows that hold its itemset.
+"""
+
+import numpy as np
+
+from sqlmine.lcm.kernels.frames import (
+    ALL,
+    MAXIMAL,
+    Frame,
+    Search,
+    add_label,
+    order_by_count,
+    take,
+    worth_extending,
+)
+from sqlmine.lcm.kernels.masks import reduce_by_masks, repays_reduction
+from sqlmine.runtime.intrinsics import popcount, span
+from sqlmine.runtime.jit import inline
+
+# Up to this width, counting an outside item costs little more than keeping it on trust.
+_NARROW = 16
+
+
+@inline
+def _bitmap(words: np.ndarray, frame: Frame, item: int) -> np.ndarray:
+    return span(words, frame.bits_at + item * frame.width, frame.width)
+
+
+@inline
+def count_common(tids: np.ndarray, bitmap: np.ndarray, shifts: np.ndarray) -> int:
+    count = 0
+    for word in range(len(tids)):
+        count += popcount(tids[word] & bitmap[word]) << shifts[word]
+    return count
+
+
+@inline
+def intersect(tids: np.ndarray, bitmap: np.ndarray, out: np.ndarray) -> None:
+    for word in range(len(tids)):
+        out[word] = tids[word] & bitmap[word]
+
+
+@inline
+def _covers(bitmap: np.ndarray, tids: np.ndarray) -> bool:
+    """Stops at the first row that lacks the item, which is usually among the first few."""
+    word = 0
+    while word < len(tids) and not tids[word] & ~bitmap[word]:
+        word += 1
+    return word == len(tids)
+
+
+@inline
+def extend_dense(
+    words: np.ndarray, search: Search, parent: Frame, position: int, child: Frame
+) -> bool:
+    """Find the child's closure and live items, and return whether the child is wanted."""
+    width, min_count = parent.width, search.min_count
+    siblings = span(words, parent.live_at, parent.alive)
+    outside = span(
+        siblings, position + 1, 0 if search.target == ALL else len(siblings) - position - 1
+    )
+    shifts = span(words, parent.shifts_at, width)
+    child.tids_at = take(child, width)
+    tids = span(words, child.tids_at, width)
+    intersect(span(words, parent.tids_at, width), _bitmap(words, parent, siblings[position]), tids)
+    for item in outside:
+        if _covers(_bitmap(words, parent, item), tids):
+            # The closure gains an outside item, so another branch owns it and all below it.
+            _account(search, 1, width)
+            return False
+
+    child.live_at, child.counts_at = take(child, len(siblings)), take(child, position)
+    live, tally = span(words, child.live_at, len(siblings)), span(words, search.tally_at, 0)
+    inside = 0
+    for item in span(siblings, 0, position):
+        count = count_common(tids, _bitmap(words, parent, item), shifts)
+        if count == child.count:
+            add_label(words, child, words[parent.labels_at + item])
+        elif count >= min_count:
+            live[inside], tally[item] = item, count
+            inside += 1
+    _account(search, position + 1, width)
+    child.alive = child.inside = inside
+    order_by_count(words, search, child)
+    for item in span(live, 0, inside):
+        tally[item] = 0
+
+    if search.target == MAXIMAL:
+        if inside:
+            tids = _look_ahead(words, search, child, tids, shifts)
+        if not child.inside:
+            for item in outside:
+                _account(search, 1, width)
+                if count_common(tids, _bitmap(words, parent, item), shifts) >= min_count:
+                    return False
+            return True
+    if worth_extending(search, child):
+        reducing = repays_reduction(parent, tids)
+        counting = reducing or search.target == MAXIMAL or width <= _NARROW
+        alive = inside
+        for item in outside:
+            live[alive] = item
+            alive += (
+                not counting
+                or count_common(tids, _bitmap(words, parent, item), shifts) >= min_count
+            )
+        _account(search, len(outside) * counting, width)
+        child.alive = alive
+        if reducing and alive <= 64:
+            reduce_by_masks(words, search, child)
+    return search.target != MAXIMAL
+
+
+@inline
+def _look_ahead(
+    words: np.ndarray, search: Search, frame: Frame, tids: np.ndarray, shifts: np.ndarray
+) -> np.ndarray:
+    """Add inside items while the set stays frequent: no subset of that can be maximal.
+
+    If they all fit, the frame becomes that one set. Returns the rows of the frame's itemset.
+    """
+    live = span(words, frame.live_at, frame.inside)
+    together = span(words, frame.top, len(tids))
+    count = words[frame.counts_at]
+    intersect(tids, _bitmap(words, frame, live[0]), together)
+    for position in range(1, len(live)):
+        bitmap = _bitmap(words, frame, live[position])
+        _account(search, 2, len(tids))
+        count = count_common(together, bitmap, shifts)
+        if count < search.min_count:
+            frame.next = position - 1
+            return tids
+        intersect(together, bitmap, together)
+    for item in live:
+        add_label(words, frame, words[frame.labels_at + item])
+    frame.count, frame.inside = count, 0
+    return together
+
+
+@inline
+def _account(search: Search, scans: int, width: int) -> None:
+    search.scans += scans
+    search.work += scans * (4 + (width >> 1))

@@ -1,0 +1,116 @@
+"""The state of the search: an explicit stack of frames over one array of 64-bit words.
+
+A frame is an itemset X with its conditional database. Its live items are those still frequent
+with X. The first of them are *inside*: X may be extended by them. The rest are *outside*: other
+branches own them, but they decide whether a set is closed or maximal. Extending X by its live
+item at some position keeps the items before that position inside, and puts the others outside.
+
+A label is twice an item's code, plus OPTIONAL if a perfect extension by it may be left out.
+"""
+
+from typing import Annotated, Any
+
+import numba
+import numpy as np
+
+from sqlmine.runtime.intrinsics import span
+from sqlmine.runtime.jit import inline, step
+
+ALL, CLOSED, MAXIMAL = 0, 1, 2
+TARGETS = {"all": ALL, "closed": CLOSED, "maximal": MAXIMAL}
+OPTIONAL = 1
+
+
+def _record(*names: str) -> np.dtype:
+    return np.dtype([(name, np.int64) for name in names], align=True)
+
+
+# Fields that end in _at are positions in the words.
+FRAME = _record(
+    # The itemset: `length` ascending labels, of which `size` are not optional.
+    *("cube_at", "length", "size", "count"),
+    # Its live items: their numbers in the database, and their counts.
+    *("live_at", "counts_at", "alive", "inside", "next"),
+    # The database, which a frame may share with its parent. It is sparse if `width` is 0.
+    *("labels_at", "item_count", "width"),
+    *("row_count", "offsets_at", "weights_at", "items_at", "starts_at", "ends_at", "delivered_at"),
+    *("bits_at", "shifts_at", "tids_at"),
+    # The first free word, and how many bitmaps the costliest child so far has scanned.
+    *("top", "most_scans", "scans_mark"),
+)
+SEARCH = _record(
+    *("target", "min_size", "max_size", "min_count", "longest"),
+    *("depth", "roots_done", "group", "work", "scans"),
+    # Work space: a count, a list entry and a new number for each item; a slot for each weight bit.
+    *("tally_at", "touched_at", "recode_at", "classes_at"),
+    # Databases end before `soft_end`, which leaves the words up to `end` for lists of items.
+    *("soft_end", "end"),
+    # Found cubes wait here, each as its count, its length and its labels.
+    *("cubes_at", "cubes_top", "cubes_end"),
+)
+Frame = Search = Any
+Frames = Annotated[np.ndarray, numba.from_dtype(FRAME)[::1]]
+Searches = Annotated[np.ndarray, numba.from_dtype(SEARCH)[::1]]
+
+
+@inline
+def take(frame: Frame, count: int) -> int:
+    """Allocate words that live as long as the frame."""
+    frame.top += count
+    return frame.top - count
+
+
+@inline
+def add_label(words: np.ndarray, frame: Frame, label: int) -> None:
+    words[frame.cube_at + frame.length] = label
+    frame.length += 1
+    frame.size += 1 - (label & OPTIONAL)
+
+
+@inline
+def worth_extending(search: Search, frame: Frame) -> bool:
+    reachable = frame.length + frame.inside >= search.min_size
+    return (frame.inside > 0) & (frame.size < search.max_size) & reachable
+
+
+@inline
+def order_by_count(words: np.ndarray, search: Search, frame: Frame) -> None:
+    """Put frequent inside items first, so that rare ones get the large branches.
+
+    Fills in the frame's counts from the tally.
+    """
+    live = span(words, frame.live_at, frame.inside)
+    tally_at = search.tally_at
+    for position in range(len(live)):
+        live[position] -= min(words[tally_at + live[position]], 2**31 - 1) << 32
+    sort(live)
+    counts = span(words, frame.counts_at, len(live))
+    for position in range(len(live)):
+        live[position] &= 2**32 - 1
+        counts[position] = words[tally_at + live[position]]
+
+
+@inline
+def sort(values: np.ndarray) -> None:
+    """Shell's sort, which on short arrays is an insertion sort."""
+    if len(values) > 48:
+        _sort_roughly(values)
+    _insertion_pass(values, 1)
+
+
+@step
+def _sort_roughly(values: np.ndarray) -> None:
+    gap = len(values) // 3
+    while gap > 1:
+        _insertion_pass(values, gap | 1)
+        gap = gap * 3 // 8
+
+
+@inline
+def _insertion_pass(values: np.ndarray, gap: int) -> None:
+    for position in range(gap, len(values)):
+        value = values[position]
+        while position >= gap and values[position - gap] > value:
+            values[position] = values[position - gap]
+            position -= gap
+        values[position] = value

@@ -1,0 +1,133 @@
+"""LCM as a Miner: encoded baskets in, itemsets out."""
+
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.baskets.encoding import Baskets, encode
+from sqlmine.baskets.rows import count_marked, select_rows, tally
+from sqlmine.baskets.table import OccurrenceTable
+from sqlmine.lcm.counting import count_itemsets
+from sqlmine.lcm.cubes import Cubes
+from sqlmine.lcm.kernels.frames import ALL, MAXIMAL, OPTIONAL, TARGETS
+from sqlmine.lcm.solve import solve
+from sqlmine.lcm.task import Goal, Task
+from sqlmine.lcm.top_k import kth_counts
+from sqlmine.mined import Sink, too_many_itemsets
+from sqlmine.runtime.arrays import from_lists
+from sqlmine.runtime.jit import prepare_kernels
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import Source
+
+_NO_LIMIT = 2**31
+
+
+@contextmanager
+def open_lcm(source: Source, workspace: Workspace) -> Iterator["Lcm"]:
+    prepare_kernels(workspace.progress)
+    baskets = encode(source, workspace)
+    try:
+        yield Lcm(baskets, workspace)
+    finally:
+        baskets.table.discard()
+
+
+class Lcm:
+    def __init__(self, baskets: Baskets, workspace: Workspace) -> None:
+        self.catalog = baskets.catalog
+        self._baskets, self._workspace = baskets, workspace
+
+    def mine(self, sink: Sink) -> None:
+        for _ in self.mine_in_steps(sink):
+            pass
+
+    def mine_in_steps(
+        self, sink: Sink, finished: np.ndarray | None = None, waves: int = 1
+    ) -> Iterator[np.ndarray]:
+        """Yields item codes; what the sink got since the last yield is all that those items own.
+
+        Given the same data and options, an item owns the same itemsets in every run, so a run
+        can leave out the items that another has `finished`. Data that fits takes `waves` steps.
+        """
+        catalog, workspace, codes = self.catalog, self._workspace, self._baskets.codes
+        options = workspace.options
+        output = _Output(self, sink, workspace)
+        target = TARGETS[options.target]
+        goal = Goal(target, output.min_size, output.max_size, catalog.min_count, output.add)
+        task = self.whole_task(goal)
+        if options.top_k:
+            kth = kth_counts(task, goal, catalog, options.top_k, workspace)
+            if target == MAXIMAL:
+                output.least = kth
+            else:
+                catalog.min_count[:] = kth
+        if finished is not None:
+            task = replace(task, roots=task.roots[~np.isin(codes[task.roots], finished)])
+        workspace.phase("mining", 1)
+        for roots in solve(task, goal, workspace, waves):
+            yield codes[roots]
+
+    def count(self, itemsets: Iterable[pa.ListArray]) -> Iterator[np.ndarray]:
+        rank_of = np.argsort(self._baskets.codes).astype(np.int32)
+        for lists in itemsets:
+            offsets, codes = from_lists(lists)
+            ranks = rank_of[codes[offsets[0] : offsets[-1]]]
+            offsets = (offsets - offsets[0]).astype(np.int64)
+            yield count_itemsets(self._baskets.table, len(rank_of), offsets, ranks, self._workspace)
+
+    def whole_task(self, goal: Goal) -> Task:
+        baskets, codes = self._baskets, self._baskets.codes
+        optional = (goal.target == ALL) & ~baskets.required
+        task = Task(
+            table=baskets.table,
+            prefix=np.empty(0, np.int64),
+            labels=2 * codes.astype(np.int64) + OPTIONAL * optional,
+            counts=self.catalog.count[codes],
+            groups=self.catalog.group[codes],
+            roots=np.arange(len(codes), dtype=np.int32),
+            share=1,
+        )
+        return self._with_required_items(task, goal) if baskets.required_count else task
+
+    def _with_required_items(self, task: Task, goal: Goal) -> Task:
+        """Keep the baskets that hold them all. A group's last item then owns all its itemsets."""
+        required, workspace = self._baskets.required, self._workspace
+        table = OccurrenceTable(workspace.scratch, workspace.budget() // 8)
+        counts = np.zeros(len(required), np.int64)
+        for rows in task.table if self._baskets.required_count <= goal.max_size else ():
+            workspace.check()
+            kept = select_rows(rows, count_marked(rows, required) == self._baskets.required_count)
+            tally(kept, 0, counts)
+            table.append(kept)
+        last_of_group = np.diff(task.groups, append=-1) != 0
+        return replace(task, table=table, counts=counts, roots=task.roots[last_of_group & required])
+
+
+class _Output:
+    """Expands cubes into the sink, but refuses too many before it lists any of them."""
+
+    def __init__(self, miner: Lcm, sink: Sink, workspace: Workspace) -> None:
+        self.min_size = workspace.options.min_size
+        self.max_size = min(workspace.options.max_size or _NO_LIMIT, _NO_LIMIT)
+        self.least: np.ndarray | None = None  # by group: a count that itemsets must also reach
+        self._catalog, self._sink, self._workspace = miner.catalog, sink, workspace
+        self._total = 0.0
+        self._lock = threading.Lock()
+
+    def add(self, words: np.ndarray) -> None:
+        catalog, options = self._catalog, self._workspace.options
+        cubes = Cubes.measure(words, self.min_size, self.max_size)
+        if self.least is not None:
+            cubes = cubes.where(cubes.counts >= self.least[catalog.group[cubes.first_codes]])
+        with self._lock:
+            self._total += cubes.itemsets.sum()
+            if self._total > options.max_itemsets and len(cubes.starts):
+                group = catalog.group[cubes.first_codes[cubes.itemsets.argmax()]]
+                raise too_many_itemsets(catalog, group, options)
+        for batch in cubes.expand():
+            self._workspace.check()
+            self._sink(batch)

@@ -1,0 +1,73 @@
+"""Finding the count of the K-th best itemset in each group, without listing any itemset."""
+
+import threading
+from dataclasses import replace
+
+import numpy as np
+
+from sqlmine.lcm.cubes import Cubes
+from sqlmine.lcm.kernels.frames import MAXIMAL
+from sqlmine.lcm.solve import solve
+from sqlmine.lcm.task import Goal, Task
+from sqlmine.mined import Catalog
+from sqlmine.options.values import LARGEST_COUNT
+from sqlmine.runtime.workspace import Workspace
+
+
+def kth_counts(
+    task: Task, goal: Goal, catalog: Catalog, k: int, workspace: Workspace
+) -> np.ndarray:
+    """By group. It is the goal's minimum count where fewer than K itemsets reach that."""
+    floor = goal.min_count
+    # Maximal sets change with the threshold, so theirs must stay where it is.
+    moving = goal.target != MAXIMAL
+    guess = np.maximum(floor, _kth_item_counts(task, k, len(floor)) if moving else 0)
+    kth, open_groups = floor.copy(), np.ones(len(floor), np.bool_)
+    while open_groups.any():
+        workspace.phase("finding the top-k threshold", 1)
+        min_count = np.where(open_groups, guess, LARGEST_COUNT)
+        best = _Best(goal, catalog, k, min_count if moving else min_count.copy())
+        for _ in solve(
+            task, replace(goal, min_count=min_count, found=best.add, eager=moving), workspace
+        ):
+            pass
+        kth = np.maximum(kth, best.kth)
+        open_groups &= (best.kth == 0) & (guess > floor)
+        guess = np.maximum(guess // 4, floor)
+    return kth
+
+
+def _kth_item_counts(task: Task, k: int, groups: int) -> np.ndarray:
+    """A first guess: the count of each group's K-th root, or of its last."""
+    group_of = task.groups[task.roots]
+    among_best = np.arange(len(group_of)) - np.searchsorted(group_of, group_of) < k
+    counts = np.full(groups, LARGEST_COUNT)
+    np.minimum.at(counts, group_of[among_best], task.counts[task.roots][among_best])
+    return np.where(counts == LARGEST_COUNT, 0, counts)
+
+
+class _Best:
+    """The best counts so far. Only higher ones can change the K-th, so ties need no search."""
+
+    def __init__(self, goal: Goal, catalog: Catalog, k: int, min_count: np.ndarray) -> None:
+        self.kth = np.zeros(len(min_count), np.int64)
+        self._goal, self._catalog, self._k, self._min_count = goal, catalog, k, min_count
+        self._held = np.empty((3, 0), np.int64)  # groups, counts, and how many itemsets have them
+        self._lock = threading.Lock()
+
+    def add(self, words: np.ndarray) -> None:
+        cubes = Cubes.measure(words, self._goal.min_size, self._goal.max_size)
+        groups = self._catalog.group[cubes.first_codes]
+        new = np.stack([groups, cubes.counts, np.minimum(cubes.itemsets, 2**40).astype(np.int64)])
+        with self._lock:
+            held = np.hstack([self._held, new[:, cubes.counts > self.kth[groups]]])
+            held = held[:, np.lexsort((-held[1], held[0]))]
+            distinct = np.flatnonzero(np.diff(held[:2], prepend=-1).any(axis=0))
+            groups, counts = held[:2, distinct]
+            itemsets = np.minimum(np.add.reduceat(held[2], distinct), self._k)
+            before = np.cumsum(itemsets) - itemsets
+            before -= before[np.searchsorted(groups, groups)]
+            last = (before < self._k) & (before + itemsets >= self._k)
+            self.kth[groups[last]] = counts[last]
+            self._min_count[groups[last]] = counts[last] + 1
+            self._held = np.stack([groups, counts, itemsets])[:, before < self._k]

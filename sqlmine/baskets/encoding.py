@@ -95,19 +95,19 @@ def _catalog(raw: RawBaskets, workspace: Workspace) -> tuple[Catalog, np.ndarray
 
 
 def _frequent_items(raw: RawBaskets, least: np.ndarray, workspace: Workspace) -> pa.Table:
-    budget = workspace.budget()
+    room = workspace.memory_limit // 4
     schema = pa.schema([*raw.items.schema, ("count", pa.int64()), ("number", pa.int64())])
     found: list[pa.RecordBatch] = []
     size = 0
-    for batch, numbers, counts in _counted_items(raw, budget // 4 // 8, workspace):
+    for batch, numbers, counts in _counted_items(raw, workspace):
         columns = [*batch.columns, to_arrow(counts), to_arrow(numbers)]
         chosen = counts >= least[to_numpy(batch["group"], np.int32)]
         found.append(pa.record_batch(columns, schema=schema).filter(to_arrow(chosen)))
         size += _footprint(found[-1])
-        if size > budget // 2:
+        if size > room:
             found = _best_items(pa.Table.from_batches(found), least, workspace.options).to_batches()
             size = sum(map(_footprint, found))
-        if size > budget // 2:
+        if size > room:
             raise LimitError(
                 f"More than {sum(map(len, found)):,} items are frequent, the most that fit in "
                 "memory. Raise the threshold or --memory-limit."
@@ -120,9 +120,10 @@ def _footprint(items: pa.RecordBatch) -> int:
 
 
 def _counted_items(
-    raw: RawBaskets, counters: int, workspace: Workspace
+    raw: RawBaskets, workspace: Workspace
 ) -> Iterator[tuple[pa.RecordBatch, np.ndarray, np.ndarray]]:
     """Batches of items with their numbers and counts, in one scan for each set of counters."""
+    counters = workspace.budget() // 4 // 8
     first = counted_from = 0
     counts = np.zeros(0, np.int64)
     for batch in raw.items:

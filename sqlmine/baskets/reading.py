@@ -62,7 +62,7 @@ class _Reader:
         self._excluded = source.typed_items(workspace.options.exclude_item, "exclude_item")
         self._items = ItemNumbers(source.item_type, workspace, budget)
         self._grouper = Grouper(workspace, budget)
-        self._groups = Dictionary(max(budget // 16 // BYTES_PER_ENTRY, 1024))
+        self._groups = Dictionary(workspace.memory_limit // 16 // BYTES_PER_ENTRY)
         self._group_keys: list[list[pa.Array]] = []
         self._intake = Intake()
         self._numbered_rows = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlmine.runtime.intrinsics import span
-from sqlmine.runtime.jit import Int32s, Int64s, inline, kernel, step
+from sqlmine.runtime.jit import Int32s, Int64s, inline, kernel, step, view
 
 DROPPED = -1
 GOLDEN = -0x61C8864680B583EB  # 2**64 divided by the golden ratio: multiplying by it spreads bits
@@ -70,7 +70,7 @@ def slots_for(entries: int) -> int:
     return slots
 
 
-@inline
+@view
 def row_items(rows: Rows, row: int) -> np.ndarray:
     start = rows.offsets[row]
     return span(rows.items, start, rows.offsets[row + 1] - start)

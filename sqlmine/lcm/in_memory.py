@@ -57,7 +57,7 @@ class InMemory:
         width = table.bitmap_words if dense else 0
         sparse = 0 if dense else sparse_bytes(table.rows, table.items, task.by_root) // 8
         shared = (items + 2) * width + sparse + 5 * items + len(task.prefix) + 8
-        # Pages that the search never touches cost nothing, but the system may refuse to promise them.
+        # Untouched pages cost nothing, but the system may refuse to promise too many.
         self._databases = min(
             max(budget // 8 - shared, 0) // threads * 3 // 4, 16 * table.nbytes + 2**20
         )

@@ -56,6 +56,11 @@ def inline(function: F) -> F:
     return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_FLAGS)(function))
 
 
+def view(function: F) -> F:
+    """A step that returns part of an array, which Numba allows only if it is pasted in."""
+    return cast(F, numba.njit(inline="always", **_FLAGS)(function))
+
+
 def prepare_kernels(progress: Progress) -> None:
     """Load or compile the imported kernels for their annotated types, and for no others.
 
@@ -98,8 +103,8 @@ def _cache_for(module: str) -> Path:
 @cache
 def _steps_source() -> bytes:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    marks = (b"@step", b"@inline", b"@intrinsic")
+    marks = (b"@step", b"@inline", b"@view", b"@intrinsic")
     return b"".join(source for source in sources if any(mark in source for mark in marks))
 
 
-from sqlmine.runtime.intrinsics import lowest_bit, popcount, prefetch  # noqa
+from sqlmine.runtime.intrinsics import prefetch as prefetch  # noqa

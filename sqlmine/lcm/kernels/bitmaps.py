@@ -17,13 +17,13 @@ from sqlmine.lcm.kernels.frames import (
 )
 from sqlmine.lcm.kernels.masks import reduce_by_masks, repays_reduction
 from sqlmine.runtime.intrinsics import popcount, span
-from sqlmine.runtime.jit import inline
+from sqlmine.runtime.jit import inline, view
 
 # Up to this width, counting an outside item costs little more than keeping it on trust.
 _NARROW = 16
 
 
-@inline
+@view
 def _bitmap(words: np.ndarray, frame: Frame, item: int) -> np.ndarray:
     return span(words, frame.bits_at + item * frame.width, frame.width)
 
@@ -89,7 +89,7 @@ def extend_dense(
 
     if search.target == MAXIMAL:
         if inside:
-            tids = _look_ahead(words, search, child, tids, shifts)
+            _look_ahead(words, search, child, tids, shifts)
         if not child.inside:
             for item in outside:
                 _account(search, 1, width)
@@ -116,10 +116,10 @@ def extend_dense(
 @inline
 def _look_ahead(
     words: np.ndarray, search: Search, frame: Frame, tids: np.ndarray, shifts: np.ndarray
-) -> np.ndarray:
+) -> None:
     """Add inside items while the set stays frequent: no subset of that can be maximal.
 
-    If they all fit, the frame becomes that one set. Returns the rows of the frame's itemset.
+    If they all fit, the frame becomes that one set.
     """
     live = span(words, frame.live_at, frame.inside)
     together = span(words, frame.top, len(tids))
@@ -131,12 +131,12 @@ def _look_ahead(
         count = count_common(together, bitmap, shifts)
         if count < search.min_count:
             frame.next = position - 1
-            return tids
+            return
         intersect(together, bitmap, together)
     for item in live:
         add_label(words, frame, words[frame.labels_at + item])
     frame.count, frame.inside = count, 0
-    return together
+    intersect(together, together, tids)
 
 
 @inline

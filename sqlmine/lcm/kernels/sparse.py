@@ -25,7 +25,7 @@ from sqlmine.lcm.kernels.frames import (
 )
 from sqlmine.lcm.kernels.layout import allocate_bitmaps, fill_bitmaps, plan_classes
 from sqlmine.runtime.intrinsics import prefetch, span, span32
-from sqlmine.runtime.jit import inline, step
+from sqlmine.runtime.jit import inline, step, view
 
 # A row of bitmaps is at most this many times as wide as the items that it holds.
 SPARSEST_BITMAPS = 32
@@ -33,14 +33,14 @@ _FEWEST_ROWS_TO_MERGE = 256
 _NO_STOP = 2**31
 
 
-@inline
+@view
 def rows_of(words: np.ndarray, frame: Frame) -> Rows:
     offsets = span(words, frame.offsets_at, frame.row_count + 1)
     items = span32(words, frame.items_at, offsets[frame.row_count])
     return Rows(offsets, items, span(words, frame.weights_at, frame.row_count))
 
 
-@inline
+@view
 def _occurrences(words: np.ndarray, frame: Frame, item: int) -> np.ndarray:
     start = words[frame.starts_at + item]
     return span(span32(words, frame.delivered_at, 0), start, words[frame.ends_at + item] - start)

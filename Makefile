@@ -1,0 +1,36 @@
+# Each target sets up what it needs in a virtual environment. Python 3.11 or later is required.
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+EXAMPLE := examples/sales.csv --basket order_id --item sku --min-support 1% --min-confidence 0.6
+
+.PHONY: demo test lint bench clean
+
+demo: $(VENV)/.has-report
+	$(BIN)/sqlmine mine $(EXAMPLE)
+	$(BIN)/sqlmine related sales pasta --limit 5
+	$(BIN)/sqlmine report sales
+
+test: $(VENV)/.has-test
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+lint: $(VENV)/.has-test $(VENV)/.has-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+# For example: make bench ARGS="lcm --data ~/fimi-data"
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m benchmarks $(ARGS)
+
+clean:
+	rm -rf $(VENV) benchmarks/data
+
+$(BIN)/pip:
+	$(PYTHON) -m venv $(VENV)
+
+# .has-EXTRA records that sqlmine is installed with that extra.
+$(VENV)/.has-%: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	@touch $@

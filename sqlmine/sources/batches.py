@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlmine.errors import InputError, LimitError
+from sqlmine.errors import LimitError
 from sqlmine.options.values import MIB
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.sources.items import is_text, texts
@@ -45,6 +45,10 @@ def plain_type(kind: pa.DataType) -> pa.DataType:
     if kind in (pa.large_binary(), pa.binary_view()):
         return pa.binary()
     return pa.float32() if kind == pa.float16() else kind
+
+
+def plain_schema(schema: pa.Schema) -> pa.Schema:
+    return pa.schema([(column.name, plain_type(column.type)) for column in schema])
 
 
 def conform(column: pa.Array, kind: pa.DataType) -> pa.Array:
@@ -90,22 +94,6 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     offsets = np.zeros(len(lengths) + 1, np.int32)
     np.cumsum(lengths, out=offsets[1:])
     return offsets
-
-
-def whole_weights(column: pa.Array, name: str) -> pa.Array:
-    column = decoded(column)
-    try:
-        if is_text(column.type):
-            # Spreadsheets write 2 as 2.0 or 2.00; with three zeros it could be two thousand.
-            column = pc.replace_substring_regex(
-                column.cast(pa.string()), r"^\+?(\d+)(?:[.,]00?)?$", r"\1"
-            )
-        return column.cast(pa.int64())
-    except pa.ArrowException as error:
-        raise InputError(
-            f"--weight must be a whole number, and column {name!r} holds something else "
-            f"({error}). Round it, or name another column."
-        ) from None
 
 
 def evenly(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:

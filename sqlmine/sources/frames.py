@@ -1,6 +1,5 @@
 """Data that a Python program holds: Arrow, pandas, Polars, DuckDB relations and iterables."""
 
-import itertools
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -9,7 +8,7 @@ import pyarrow as pa
 from sqlmine.db.database import quote
 from sqlmine.errors import InputError
 from sqlmine.options import Options
-from sqlmine.sources.table import Rows, Table, basket_batch, basket_schema, basket_table
+from sqlmine.sources.table import Rows, Table, basket_batch, basket_schema, basket_table, settle_types
 
 _CHUNK = 2**18  # rows of a frame, or items of an iterable, converted at a time
 _ONE_TYPE = "Items must all have one type, such as str or int. Convert them first"
@@ -44,7 +43,11 @@ def open_object(given: Any, options: Options) -> Table:
             f"A {type(given).__name__} is no source. Pass a path, an Arrow table or stream, a "
             "data frame, a DuckDB relation or an iterable of baskets."
         )
-    return basket_table("The iterable", _baskets(given))
+    batches = (basket_batch(_basket_lists(chunk)) for chunk in _chunks(given))
+    rows = settle_types(["items"], batches, "The iterable")
+    if rows.schema.types == [pa.null()]:
+        rows = rows._replace(schema=basket_schema(pa.null()))
+    return basket_table("The iterable", rows)
 
 
 def _arrow_table(table: pa.Table) -> Table:
@@ -127,25 +130,6 @@ def _pandas(frame: Any) -> Table:
 
     # A named index is a key that options may name, and never a column of items.
     return Table("The frame", [str(label) for label in frame.columns], select, indexes=levels)
-
-
-def _baskets(baskets: Iterable[Any]) -> Rows:
-    chunks = map(_basket_lists, _chunks(baskets))
-    # The first item decides the type. Empty baskets before it take no room.
-    first: list[pa.Array] = []
-    for chunk in chunks:
-        first.append(chunk)
-        if chunk.type.value_type != pa.null():
-            break
-    kind = first[-1].type.value_type if first else pa.null()
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        for chunk in itertools.chain(first, chunks):
-            if chunk.type.value_type not in (kind, pa.null()):
-                raise InputError(f"{_ONE_TYPE} (found {kind} and {chunk.type.value_type}).")
-            yield basket_batch(chunk)
-
-    return Rows(basket_schema(kind), batches())
 
 
 def _chunks(baskets: Iterable[Any]) -> Iterator[list[list[Any]]]:

@@ -1,12 +1,14 @@
 """From a table's own columns to the fixed columns of a `Source`."""
 
-from collections.abc import Iterator
+from collections.abc import Mapping
 
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from sqlmine.errors import InputError
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.batches import conform, evenly, plain_type, whole_weights
+from sqlmine.sources.batches import conform, decoded, evenly, plain_type
+from sqlmine.sources.items import is_text
 from sqlmine.sources.roles import LAYOUT_CHOICES, Roles
 from sqlmine.sources.table import Rows, Table
 from sqlmine.sources.wide import wide_to_lists
@@ -16,23 +18,26 @@ def fixed_rows(table: Table, roles: Roles, workspace: Workspace) -> Rows:
     """Events still have their `time` column."""
     repeating = list(roles.groups if roles.wide else (*roles.groups, *roles.items))
     rows = table.select(roles.used, repeating)
-    item = roles.items[0]
     if roles.wide:
         rows = wide_to_lists(rows, roles.items, table.label, workspace)
-    schema = fixed_schema(rows.schema, roles, table.label)
-    origins = {**roles.fixed, "item": item}
+    origins = {**roles.fixed, "item": roles.items[0]}
+    return conformed(rows, fixed_schema(rows.schema, roles, table.label), origins)
 
-    def batches() -> Iterator[pa.RecordBatch]:
-        for batch in evenly(rows.batches):
-            columns = [
-                whole_weights(batch[origins["weight"]], origins["weight"])
-                if field.name == "weight"
-                else conform(batch[origins[field.name]], field.type)
-                for field in schema
-            ]
-            yield pa.RecordBatch.from_arrays(columns, schema.names)
 
-    return Rows(schema, batches(), rows.total)
+def conformed(rows: Rows, schema: pa.Schema, origins: Mapping[str, str]) -> Rows:
+    """Even batches of this schema. `origins` names the column that each one is taken from."""
+
+    def column(batch: pa.RecordBatch, field: pa.Field) -> pa.Array:
+        name = origins.get(field.name, field.name)
+        if field.name == "weight":
+            return _whole_weights(batch[name], name)
+        return conform(batch[name], field.type)
+
+    batches = (
+        pa.RecordBatch.from_arrays([column(batch, field) for field in schema], schema.names)
+        for batch in evenly(rows.batches)
+    )
+    return Rows(schema, batches, rows.total)
 
 
 def fixed_schema(given: pa.Schema, roles: Roles, label: str) -> pa.Schema:
@@ -54,3 +59,25 @@ def fixed_schema(given: pa.Schema, roles: Roles, label: str) -> pa.Schema:
     if types.pop("weight", None) is not None:
         types["weight"] = pa.int64()
     return pa.schema(types)
+
+
+def whole_weight_error(name: str, found: str) -> InputError:
+    return InputError(
+        f"--weight must be a whole number, and column {name!r} holds something else: {found}. "
+        "Round it, or name another column."
+    )
+
+
+def _whole_weights(column: pa.Array, name: str) -> pa.Array:
+    column = decoded(column)
+    if pa.types.is_temporal(column.type):
+        raise whole_weight_error(name, str(column.type))
+    if is_text(column.type):
+        # Spreadsheets write 2 as 2.0 or 2.00; with three zeros it could be two thousand.
+        column = pc.replace_substring_regex(
+            column.cast(pa.string()), r"^\+?(\d+)(?:[.,]00?)?$", r"\1"
+        )
+    try:
+        return column.cast(pa.int64())
+    except pa.ArrowException as error:
+        raise whole_weight_error(name, str(error)) from None

@@ -1,23 +1,36 @@
 """Chooses the reader for what a user gave, and applies the layout."""
 
 import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
-from typing import Any
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 
+from sqlmine.db import connect, is_url, shown, work_database
 from sqlmine.errors import InputError
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.batches import conform, decoded, plain_type
+from sqlmine.sources import events, relations
+from sqlmine.sources.batches import plain_schema
 from sqlmine.sources.formats import open_files
-from sqlmine.sources.formats.paths import find_files
+from sqlmine.sources.formats.paths import file_format, find_files
 from sqlmine.sources.frames import open_object
-from sqlmine.sources.layout import fixed_rows
-from sqlmine.sources.roles import assign_roles, find_column, loosely, named_columns
-from sqlmine.sources.source import Source
-from sqlmine.sources.table import Table
+from sqlmine.sources.layout import conformed, fixed_rows
+from sqlmine.sources.roles import Roles, assign_roles, find_column, loosely, named_columns
+from sqlmine.sources.source import Query, Source
+from sqlmine.sources.table import Rows, Table
+
+# The shares of the memory budget that DuckDB gets while it streams rows to a miner.
+_SCAN_SHARE = 0.15
+_QUERY_SHARE = 0.4
+
+
+class _Origin(NamedTuple):
+    name: str | None
+    identity: str
 
 
 @contextmanager
@@ -26,69 +39,102 @@ def open_source(
 ) -> Iterator[Source]:
     """`params` are the values of the `$name` parameters of a source SELECT."""
     options = workspace.options
-    is_path = isinstance(given, str | os.PathLike)
+    if options.time:
+        events.windows_per_event(options)  # refused before anything is read
     with ExitStack() as stack:
-        if is_path:
-            files = find_files(given, workspace)
-            table = open_files(files, options, workspace)
-            name, identity = files.name, files.identity
+        if options.db and isinstance(given, str):
+            source = _in_database(given, options.db, dict(params or {}), workspace, stack)
         else:
-            table = open_object(given, options)
-            name, identity = None, "a Python object"
-        yield _lay_out(table, name, identity, workspace, stack)
+            source = _laid_out(*_open_table(given, options, workspace), workspace, stack)
+        batches = stack.enter_context(closing(_explained(source.batches())))
+        yield replace(source, batches=lambda: batches)
 
 
 def read_columns(given: Any, wanted: Sequence[str], workspace: Workspace) -> pa.Table:
     """These columns of a small side table, such as the penalties, from a file or a frame."""
     options = Options(item=wanted[0], basket=tuple(wanted[1:]), encoding=workspace.options.encoding)
-    if isinstance(given, str | os.PathLike):
-        table = open_files(find_files(given, workspace), options, workspace)
-    else:
-        table = open_object(given, options)
+    table, _ = _open_table(given, options, workspace)
     names = [find_column(name, table.names, table.label) for name in wanted]
     rows = table.select(names, [])
-    types = [plain_type(rows.schema.field(name).type) for name in names]
-    batches = [
-        pa.RecordBatch.from_arrays(
-            [decoded(conform(batch[name], kind)) for name, kind in zip(names, types, strict=True)],
-            list(wanted),
-        )
-        for batch in _explained(rows.batches, table.label)
-    ]
-    return pa.Table.from_batches(batches, pa.schema(zip(wanted, types, strict=True)))
+    rows = conformed(rows, plain_schema(rows.schema), {})
+    batches = [batch.cast(rows.schema) for batch in _explained(rows.batches)]
+    return pa.Table.from_batches(batches, rows.schema).rename_columns(list(wanted))
 
 
-def _lay_out(
-    table: Table, name: str | None, identity: str, workspace: Workspace, stack: ExitStack
-) -> Source:
-    named = set(map(loosely, named_columns(workspace.options)))
+def _open_table(given: Any, options: Options, workspace: Workspace) -> tuple[Table, _Origin]:
+    if isinstance(given, str | os.PathLike):
+        files = find_files(given, workspace)
+        return open_files(files, options, workspace), _Origin(files.name, files.identity)
+    return open_object(given, options), _Origin(None, "a Python object")
+
+
+def _laid_out(table: Table, origin: _Origin, workspace: Workspace, stack: ExitStack) -> Source:
+    options = workspace.options
+    named = set(map(loosely, named_columns(options)))
     names = [*table.names, *(index for index in table.indexes if loosely(index) in named)]
-    roles = assign_roles(names, workspace.options, table.label, table.layout)
-    with _explaining(table.label):
+    roles = assign_roles(names, options, table.label, table.layout)
+    with _explaining():
         rows = fixed_rows(table, roles, workspace)
-    batches = stack.enter_context(closing(_explained(rows.batches, table.label)))
+    if roles.time:
+        database = stack.enter_context(work_database(workspace))
+        database.rebudget(_SCAN_SHARE)
+        loaded = events.load_events(rows._replace(batches=_explained(rows.batches)), database)
+        rows = _streamed(events.windowed(loaded, roles, options), _SCAN_SHARE)
+    return replace(_source(rows, roles, origin), from_text=table.from_text)
+
+
+def _in_database(
+    given: str, location: str, values: dict[str, object], workspace: Workspace, stack: ExitStack
+) -> Source:
+    path = Path(location).expanduser()
+    where = shown(location) if is_url(location) else str(path.resolve())
+    if not is_url(location) and path.is_file() and file_format(path) == "sqlite":
+        location = f"sqlite:///{where}"
+    if "://" in location and not location.startswith("postgres"):
+        from sqlmine.sources.servers import open_server
+
+        table, name = stack.enter_context(open_server(given, location, values))
+        return _laid_out(table, _Origin(name, f"{where}: {name or given}"), workspace, stack)
+    database = stack.enter_context(connect(location, workspace, read_only=True))
+    relation = relations.find_relation(given, database, values)
+    sql = database.sql("sources/columns", columns="*", relation=relation.sql)
+    schema = database.describe(sql, values)
+    roles = assign_roles(schema.names, workspace.options, relation.label)
+    query = relations.fixed_query(relation, Query(database, sql, values), schema, roles, workspace)
+    if roles.time:
+        query = events.windowed(query, roles, workspace.options)
+    rows = _streamed(query, _SCAN_SHARE if relation.name else _QUERY_SHARE)
+    origin = _Origin(relation.name, f"{where}: {' '.join(relation.sql.split())}")
+    return replace(_source(rows, roles, origin), query=query)
+
+
+def _streamed(query: Query, share: float) -> Rows:
+    schema = plain_schema(query.database.describe(query.sql, query.values))
+    return conformed(Rows(schema, relations.stream(query, share)), schema, {})
+
+
+def _source(rows: Rows, roles: Roles, origin: _Origin) -> Source:
     return Source(
-        name=name,
-        identity=identity,
+        name=origin.name,
+        identity=origin.identity,
         schema=rows.schema,
         group_names=roles.groups,
-        basket_names=roles.keys,
-        batches=lambda: batches,
-        from_text=table.from_text,
+        basket_names=(*roles.keys, roles.time) if roles.time else roles.keys,
+        batches=lambda: rows.batches,
         rows=rows.total,
     )
 
 
 @contextmanager
-def _explaining(label: str) -> Iterator[None]:
+def _explaining() -> Iterator[None]:
     try:
         yield
     except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError) as error:
         raise InputError(
-            f"{label} cannot be read: {error}. Check that each column has one plain type."
+            f"The source cannot be read: {error}. Check that each column has one plain type."
         ) from None
 
 
-def _explained(batches: Iterator[pa.RecordBatch], label: str) -> Any:
-    with _explaining(label):
+def _explained(batches: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch, None, None]:
+    with _explaining():
         yield from batches

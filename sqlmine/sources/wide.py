@@ -11,7 +11,7 @@ from sqlmine.errors import InputError
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.batches import BATCH_BYTES, conform, decoded, evenly, offsets_of, plain_type
+from sqlmine.sources.batches import BATCH_BYTES, conform, decoded, evenly, offsets_of, plain_schema
 from sqlmine.sources.items import texts
 from sqlmine.sources.table import Rows
 
@@ -32,7 +32,7 @@ class Column:
     values: set[str] = field(default_factory=set)  # some of them, in lower case
 
     def see(self, values: Sequence[str | None]) -> None:
-        self.values.update(value.lower() for value in values if value not in (None, MISSING))  # type: ignore[union-attr]
+        self.values.update(value.lower() for value in values if value and value != MISSING)
 
     def among(self, kinds: Sequence[set[str]]) -> bool:
         return any(self.values <= kind for kind in kinds)
@@ -59,15 +59,19 @@ def one_hot_columns(columns: list[Column], label: str, workspace: Workspace) -> 
     return flags
 
 
-def wide_to_lists(rows: Rows, names: Sequence[str], label: str, workspace: Workspace) -> Rows:
-    """Replaces the named columns by one list column, which takes the first one's name."""
-    schema = pa.schema({column.name: plain_type(column.type) for column in rows.schema})
+def refuse_nested(schema: pa.Schema, names: Sequence[str], label: str) -> None:
     for name in names:
         if pa.types.is_nested(schema.field(name).type):
             raise InputError(
                 f"Column {name!r} of {label} is nested. For a column of lists, pass --item "
                 "instead of --layout wide."
             )
+
+
+def wide_to_lists(rows: Rows, names: Sequence[str], label: str, workspace: Workspace) -> Rows:
+    """Replaces the named columns by one list column, which takes the first one's name."""
+    schema = plain_schema(rows.schema)
+    refuse_nested(schema, names, label)
     # A column's kind depends on all of its values, so the rows are kept for a second pass.
     spool = Spool(schema, workspace.scratch, 2 * BATCH_BYTES)
     columns = [Column(name) for name in names]
@@ -79,7 +83,7 @@ def wide_to_lists(rows: Rows, names: Sequence[str], label: str, workspace: Works
             if len(column.values) < ENOUGH_VALUES:
                 column.see(_as_text(batch[column.name].unique()[:ENOUGH_VALUES]).to_pylist())
     flags = one_hot_columns(columns, label, workspace)
-    kept = [name for name in schema.names if name not in set(names)]
+    kept = sorted(set(schema.names) - set(names))
 
     def batches() -> Iterator[pa.RecordBatch]:
         for batch in spool:
@@ -104,7 +108,7 @@ def _lists(batch: pa.RecordBatch, names: Sequence[str], flags: set[str]) -> pa.L
 
 
 def _item(name: str, value: str | None, flags: set[str]) -> str | None:
-    if value is None or value == MISSING:
+    if not value or value == MISSING:
         return None
     if name in flags:
         return name if value.lower() in PRESENT else None

@@ -9,7 +9,7 @@ from sqlmine.sources.table import Table
 
 
 def open_files(files: Files, options: Options, workspace: Workspace) -> Table:
-    if files.format == "database":
+    if files.format in ("duckdb", "sqlite"):
         raise InputError(
             f"{files.label} is a database. Pass it as --db, with a table or a SELECT as the source."
         )

@@ -15,10 +15,9 @@ from sqlmine.sources.batches import ahead, constant, list_offsets
 from sqlmine.sources.formats.text import Block, TextFile, replaced
 from sqlmine.sources.items import clean_text
 from sqlmine.sources.roles import loosely, named_columns
-from sqlmine.sources.table import Rows, Table
+from sqlmine.sources.table import UNKNOWN_TYPES, Rows, Table
 
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
-_NOTHING = (pa.null(), pa.list_(pa.null()))
 
 
 def open_jsonl(files: list[TextFile], label: str, options: Options, threads: int) -> Table:
@@ -55,9 +54,9 @@ def _field_types(files: list[TextFile], options: Options, bare: bool) -> dict[st
             for _, record in _records(file, block, bare):
                 for name, value in record.items():
                     kind = _type_of(value)
-                    if types.get(name, pa.null()) in _NOTHING or kind == pa.float64():
+                    if types.get(name, pa.null()) in UNKNOWN_TYPES or kind == pa.float64():
                         types[name] = types.get(name, kind) if kind == pa.null() else kind
-            known = {loosely(name) for name, kind in types.items() if kind not in _NOTHING}
+            known = {loosely(name) for name, kind in types.items() if kind not in UNKNOWN_TYPES}
             # In the wide layout any line may bring a new item.
             if known and wanted <= known and options.layout != "wide":
                 return types
@@ -88,7 +87,7 @@ def _type_of(value: Any) -> pa.DataType:
 
 
 def _or_text(kind: pa.DataType) -> pa.DataType:
-    return {_NOTHING[0]: pa.string(), _NOTHING[1]: pa.list_(pa.string())}.get(kind, kind)
+    return {UNKNOWN_TYPES[0]: pa.string(), UNKNOWN_TYPES[1]: pa.list_(pa.string())}.get(kind, kind)
 
 
 def _parse(file: TextFile, schema: pa.Schema, bare: bool, block: Block) -> pa.RecordBatch:

@@ -13,7 +13,7 @@ from sqlmine.options.values import MIB
 from sqlmine.sources.batches import BATCH_BYTES, constant, plain_type
 from sqlmine.sources.formats.paths import Files
 from sqlmine.sources.items import is_text
-from sqlmine.sources.table import Rows, Table
+from sqlmine.sources.table import UNKNOWN_TYPES, Rows, Table
 
 
 def open_parquet(files: Files) -> Table:
@@ -104,7 +104,7 @@ def _decoded_bytes(chunk: pq.ColumnChunkMetaData) -> int:
 
 
 def _common_type(name: str, types: dict[pa.DataType, Path]) -> pa.DataType:
-    known = [kind for kind in types if kind not in (pa.null(), pa.list_(pa.null()))] or [*types]
+    known = [kind for kind in types if kind not in UNKNOWN_TYPES] or [*types]
     try:
         schemas = [pa.schema({name: plain_type(kind)}) for kind in known]
         return pa.unify_schemas(schemas, promote_options="permissive").field(0).type

@@ -85,7 +85,7 @@ def _find(path: Path, label: str, workspace: Workspace) -> Files:
         paths, root = _matching(path, label)
         name = None if glob.has_magic(_stem(path)) else _stem(path)
         name = name or root.resolve().name
-    formats = {_format(file): file for file in paths}
+    formats = {file_format(file): file for file in paths}
     if len(formats) > 1:
         one, other, *_ = formats.values()
         raise InputError(
@@ -102,7 +102,7 @@ def _copied(stream: BinaryIO, label: str, workspace: Workspace) -> Files:
     path = workspace.scratch.path("input")
     with path.open("wb") as copy:
         shutil.copyfileobj(stream, copy)
-    return Files([path], path.parent, _format(path), label, None, "standard input")
+    return Files([path], path.parent, file_format(path), label, None, "standard input")
 
 
 def _in_folder(folder: Path) -> list[Path]:
@@ -156,13 +156,15 @@ def _stem(path: Path) -> str:
     return _uncompressed(path).stem
 
 
-def _format(path: Path) -> str:
+def file_format(path: Path) -> str:
     with path.open("rb") as file:
         start = file.read(16)
     if start.startswith(b"PAR1\x15"):
         return "parquet"
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):  # also old and locked workbooks
         return "xlsx"
-    if start.startswith(b"SQLite format 3") or start[8:13] == b"DUCK@":
-        return "database"
+    if start.startswith(b"SQLite format 3"):
+        return "sqlite"
+    if start[8:12] == b"DUCK" and b"\0" in start:
+        return "duckdb"
     return _FORMATS.get(_uncompressed(path).suffix.lower(), "text")

@@ -56,7 +56,7 @@ def windowed(events: Query, roles: Roles, options: Options) -> Query:
         window_key=f"basket_{len(roles.keys)}",
         microseconds=microseconds,
         window=f"CAST({window} AS bigint)",
-        step=f"CAST({step} AS bigint)",
+        stride=f"CAST({step} AS bigint)",
         windows=windows_per_event(options),
     )
     return Query(database, sql, events.values)

@@ -8,7 +8,14 @@ import pyarrow as pa
 from sqlmine.db.database import quote
 from sqlmine.errors import InputError
 from sqlmine.options import Options
-from sqlmine.sources.table import Rows, Table, basket_batch, basket_schema, basket_table, settle_types
+from sqlmine.sources.table import (
+    Rows,
+    Table,
+    basket_batch,
+    basket_schema,
+    basket_table,
+    settle_types,
+)
 
 _CHUNK = 2**18  # rows of a frame, or items of an iterable, converted at a time
 _ONE_TYPE = "Items must all have one type, such as str or int. Convert them first"

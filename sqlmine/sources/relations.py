@@ -51,7 +51,9 @@ def find_relation(given: str, database: Database, values: Mapping[str, object]) 
         if wanted in spellings:
             return spellings[wanted]
         folded = list(map(str.casefold, wanted))
-        alike = [one for parts, one in spellings.items() if list(map(str.casefold, parts)) == folded]
+        alike = [
+            one for parts, one in spellings.items() if list(map(str.casefold, parts)) == folded
+        ]
         if len(alike) == 1:
             return alike[0]
     nearest = did_you_mean(given, (".".join(parts) for parts in spellings if len(parts) < 3))
@@ -96,7 +98,7 @@ def first_fault(query: Query, value: str, converted: str) -> str | None:
 
 
 def stream(query: Query, share: float) -> Iterator[pa.RecordBatch]:
-    """DuckDB would fill all its memory with cached blocks, so it gets only a share of the budget."""
+    """DuckDB would fill all its memory with cached blocks, so it gets a share of the budget."""
     query.database.rebudget(share)
     yield from query.database.stream(query.sql, query.values)
     query.database.rebudget(0)

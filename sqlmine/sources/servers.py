@@ -19,7 +19,9 @@ _TOKENS = re.compile(r"""(?s)--[^\n]*|/\*.*?\*/|"[^"]*"|'[^']*'|\w[\w$]*|\$(\w+)
 
 
 @contextmanager
-def open_server(given: str, url: str, params: Mapping[str, object]) -> Iterator[tuple[Table, str | None]]:
+def open_server(
+    given: str, url: str, params: Mapping[str, object]
+) -> Iterator[tuple[Table, str | None]]:
     """Gives the table and its name. The transaction is never committed."""
     with _translating(url):
         engine = sa.create_engine(_read_only(sa.make_url(url)), poolclass=sa.NullPool)
@@ -73,8 +75,8 @@ def _find_table(given: str, connection: sa.Connection, url: str) -> sa.TableClau
     if len(alike) != 1:
         raise InputError(f"{shown(url)} has no table or view {given!r}.{did_you_mean(name, known)}")
     # Untyped columns, since SQLAlchemy's types would round or refuse what SQLite stores.
-    columns = (sa.column(column["name"]) for column in inspector.get_columns(alike[0], schema))
-    return sa.table(alike[0], *columns, schema=schema)
+    names = [column["name"] for column in inspector.get_columns(alike[0], schema)]
+    return sa.table(alike[0], *map(sa.column, names), schema=schema)
 
 
 def _bound(select: str, params: Mapping[str, object]) -> sa.TextClause:

@@ -37,7 +37,7 @@ def open_delimited(
             )
         tables = [_with_header(file, options, usual) for file in files]
         return open_tables(tables, label, options, workspace)
-    parts = []
+    parts: list[Delimited] = []
     for file in files:
         sampled = sniff.sample(file, options, usual)
         if not options.layout and not parts:

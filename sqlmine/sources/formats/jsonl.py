@@ -77,7 +77,7 @@ def _records(file: TextFile, block: Block, bare: bool) -> Iterator[tuple[int, di
                 f"{file.place(block.start, number)} is not one JSON object or array of items. "
                 "Write one a line; `jq -c '.[]'` converts a file that is one big array."
             )
-        yield number, {"items": record} if bare else record
+        yield number, record if isinstance(record, dict) else {"items": record}
 
 
 def _type_of(value: Any) -> pa.DataType:

@@ -83,8 +83,7 @@ def _find(path: Path, label: str, workspace: Workspace) -> Files:
         return replace(book, name=sheet[2], identity=f"{book.identity}#{sheet[2]}", sheet=sheet[2])
     else:
         paths, root = _matching(path, label)
-        name = None if glob.has_magic(_stem(path)) else _stem(path)
-        name = name or root.resolve().name
+        name = root.resolve().name if glob.has_magic(_stem(path)) else _stem(path)
     formats = {file_format(file): file for file in paths}
     if len(formats) > 1:
         one, other, *_ = formats.values()

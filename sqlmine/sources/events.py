@@ -46,7 +46,7 @@ def windowed(events: Query, roles: Roles, options: Options) -> Query:
         raise InputError(
             f"--time {roles.time} holds {fault!r}, which is no time or could be read in several "
             "ways. Write times year first, as in 2024-01-31 13:45:00, or as seconds (not "
-            "milliseconds)."
+            "milliseconds or spreadsheet days)."
         )
     window, step = _microseconds(options)
     sql = database.sql(

@@ -9,6 +9,7 @@ from sqlmine.errors import InputError
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.batches import conform, decoded, evenly, plain_type
 from sqlmine.sources.items import is_text
+from sqlmine.sources.list_cells import with_lists
 from sqlmine.sources.roles import LAYOUT_CHOICES, Roles
 from sqlmine.sources.table import Rows, Table
 from sqlmine.sources.wide import wide_to_lists
@@ -20,6 +21,9 @@ def fixed_rows(table: Table, roles: Roles, workspace: Workspace) -> Rows:
     rows = table.select(roles.used, repeating)
     if roles.wide:
         rows = wide_to_lists(rows, roles.items, table.label, workspace)
+    elif table.from_text and not (roles.keys or roles.time):
+        if is_text(rows.schema.field(roles.items[0]).type):
+            rows = with_lists(rows, roles.items[0], table.label)
     origins = {**roles.fixed, "item": roles.items[0]}
     return conformed(rows, fixed_schema(rows.schema, roles, table.label), origins)
 

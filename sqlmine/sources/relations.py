@@ -120,9 +120,10 @@ def _wide_items(
     for place, value in database.fetch(values, everything.values):
         columns[place].see([value])
     flags = wide.one_hot_columns(columns, relation.label, workspace)
-    present = ", ".join(map(literal, sorted(wide.PRESENT)))
+    spellings = {"1"}.union(*(column.present for column in columns if column.name in flags))
+    present = ", ".join(map(literal, sorted(spellings)))
     items = (
-        f"CASE WHEN lower({cell}) IN ({present}) THEN {literal(name)} END"
+        f"CASE WHEN {cell} IN ({present}) THEN {literal(name)} END"
         if name in flags
         else f"{literal(name + '=')} || nullif(nullif({cell}, ''), {literal(wide.MISSING)})"
         for name, cell in zip(roles.items, cells, strict=True)

@@ -1,5 +1,6 @@
 """The wide layout: a one-hot column gives the item `column`, any other `column=value`."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -16,12 +17,11 @@ from sqlmine.sources.items import texts
 from sqlmine.sources.table import Rows
 
 MISSING = "?"
-_ONES = {"1", "1.0", "1.00", "1,0", "1,00"}
-_ZEROS = {"0", "0.0", "0.00", "0,0", "0,00"}
-PRESENT = {*_ONES, "true", "t", "yes", "y", "x"}
-_ALWAYS_FLAGS = ({*_ONES, *_ZEROS, "true", "false"}, {"t"})
+_PRESENT = {"1", "true", "t", "yes", "y", "x"}
+_SURE_FLAGS = {"1", "0", "true", "false"}
 # These are also common codes of categories, so they are flags only where all columns are.
 _MAYBE_FLAGS = ({"t", "f"}, {"yes", "no"}, {"y", "n"}, {"x"})
+_ZERO_OR_ONE = re.compile(r"([01])(?:\.0*|,00?)?(?:e[-+]?0+)?")
 # More distinct values than any kind of flag has.
 ENOUGH_VALUES = 32
 
@@ -29,32 +29,53 @@ ENOUGH_VALUES = 32
 @dataclass
 class Column:
     name: str
-    values: set[str] = field(default_factory=set)  # some of them, in lower case
+    values: set[str] = field(default_factory=set)  # some of them, as `_meaning` gives them
+    present: set[str] = field(default_factory=set)  # how the values that mean yes are spelled
 
     def see(self, values: Sequence[str | None]) -> None:
-        self.values.update(value.lower() for value in values if value and value != MISSING)
+        for value in values:
+            if value and value != MISSING:
+                self.values.add(_meaning(value))
+                if _meaning(value) in _PRESENT:
+                    self.present.add(value)
 
-    def among(self, kinds: Sequence[set[str]]) -> bool:
-        return any(self.values <= kind for kind in kinds)
+    @property
+    def is_flag(self) -> bool:
+        return self.values <= _SURE_FLAGS or self.values == {"t"}
+
+    @property
+    def is_spoiled_flag(self) -> bool:
+        """A flag but for one word, such as n/a or a unit."""
+        strays = self.values - _SURE_FLAGS
+        return len(strays) == 1 < len(self.values) and not min(strays).lstrip("-").isdecimal()
+
+
+def _meaning(value: str) -> str:
+    number = _ZERO_OR_ONE.fullmatch(value.lower())
+    return number[1] if number else value.lower()
 
 
 def one_hot_columns(columns: list[Column], label: str, workspace: Workspace) -> set[str]:
     """The names of the columns that say whether an item is present."""
-    if all(column.among(_ALWAYS_FLAGS + _MAYBE_FLAGS) for column in columns):
+    others = [column for column in columns if not column.is_flag]
+    if all(any(column.values <= kind for kind in _MAYBE_FLAGS) for column in others):
         return {column.name for column in columns}
-    flags = {column.name for column in columns if column.values and column.among(_ALWAYS_FLAGS)}
-    others = [column for column in columns if column.values and column.name not in flags]
-    doubtful = [column for column in others if column.values & {*_ZEROS, "false"}]
-    if len(flags) >= len(others) == len(doubtful):
-        stray = min(doubtful[0].values - _ALWAYS_FLAGS[0])
+    flags = {column.name for column in columns if column.values and column.is_flag}
+    spoiled = [column for column in others if column.is_spoiled_flag]
+    counts = [column for column in others if "0" in column.values]
+    if 2 * (len(flags) + len(spoiled)) >= len(flags) + len(others) and (
+        spoiled or len(counts) == len(others)
+    ):
+        column = (spoiled or counts)[0]
         raise InputError(
-            f"{label} looks one-hot, but column {doubtful[0].name!r} holds {stray!r}. Turn "
-            "quantities into 0 and 1, write categories as words, or name a key with --basket."
+            f"{label} looks one-hot, but column {column.name!r} holds "
+            f"{min(column.values - _SURE_FLAGS)[:60]!r}. Leave only 0 and 1 in it, write "
+            "categories as words, or name it with --basket if it is a key."
         )
     if flags:
         workspace.progress.note(
-            f"{len(flags):,} columns of {label} are one-hot. The other {len(others):,}, such as "
-            f"{others[0].name!r}, give column=value items."
+            f"{label} has {len(flags):,} one-hot columns and {len(others):,} that give "
+            f"column=value items, such as {others[0].name!r}."
         )
     return flags
 
@@ -111,7 +132,7 @@ def _item(name: str, value: str | None, flags: set[str]) -> str | None:
     if not value or value == MISSING:
         return None
     if name in flags:
-        return name if value.lower() in PRESENT else None
+        return name if _meaning(value) in _PRESENT else None
     return f"{name}={value}"
 
 

@@ -59,13 +59,16 @@ def _chosen(book: Any, name: str | None, copy: TextFile, options: Options) -> An
         if name not in sheets:
             raise InputError(f"{copy.label} has no sheet {name!r}.{did_you_mean(name, sheets)}")
         return sheets[name]
-    filled, fitting = [], []
+    filled, fitting, tabular = [], [], []
     for title, sheet in sheets.items():
         _write(sheet, copy.path, _SAMPLE_ROWS)
         if (sampled := sniff.sample(copy, options, None)).rows:
             filled.append(title)
             if sniff.holds_columns(sampled, named_columns(options)):
                 fitting.append(title)
+                if any(len(row.filled) > 1 for row in sampled.rows):
+                    tabular.append(title)
+    fitting = tabular or fitting  # a sheet of notes has one column
     if not filled:
         raise InputError(f"{copy.label} is empty, so there are no baskets. Check the source.")
     if len(fitting) > 1:

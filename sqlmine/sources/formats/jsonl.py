@@ -1,6 +1,7 @@
 """JSON Lines: an object a line, or an array of items a line."""
 
 import json
+import re
 from collections.abc import Iterator
 from functools import partial
 from typing import Any
@@ -10,13 +11,14 @@ import pyarrow.json as arrow_json
 
 from sqlmine.errors import InputError
 from sqlmine.options import Options
-from sqlmine.runtime.arrays import to_arrow
-from sqlmine.sources.batches import ahead, constant, list_offsets
+from sqlmine.sources.batches import ahead, constant
 from sqlmine.sources.formats.text import Block, TextFile, replaced
 from sqlmine.sources.items import clean_text
+from sqlmine.sources.list_cells import clean_lists
 from sqlmine.sources.roles import loosely, named_columns
 from sqlmine.sources.table import UNKNOWN_TYPES, Rows, Table
 
+_NOT_A_NUMBER = re.compile(rb'("(?:[^"\\\n]|\\.)*+")|NaN|-?Infinity')
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
@@ -92,6 +94,8 @@ def _or_text(kind: pa.DataType) -> pa.DataType:
 
 def _parse(file: TextFile, schema: pa.Schema, bare: bool, block: Block) -> pa.RecordBatch:
     data = replaced(block.data, r"(?m)^[ \t]*(\S.*)$", r'{"items":\1}') if bare else block.data
+    if b"NaN" in data or b"Infinity" in data:  # no JSON, but Python writes them
+        data = _NOT_A_NUMBER.sub(lambda found: found[1] or b"null", data)
     try:
         table = arrow_json.read_json(
             pa.BufferReader(data),
@@ -109,6 +113,6 @@ def _parse(file: TextFile, schema: pa.Schema, bare: bool, block: Block) -> pa.Re
 
 
 def _cleaned(column: pa.Array) -> pa.Array:
-    if pa.types.is_list(column.type):
-        return pa.ListArray.from_arrays(to_arrow(list_offsets(column)), _cleaned(column.flatten()))
+    if column.type == pa.list_(pa.string()):
+        return clean_lists(column)
     return clean_text(column) if column.type == pa.string() else column

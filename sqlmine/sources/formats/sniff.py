@@ -88,6 +88,10 @@ def sample(file: TextFile, options: Options, usual: str | None) -> Sample:
     if most and 2 * fewer > most and not wanted:
         if options.layout == "wide" and (best in lines[0]) != (rival in lines[0]):
             return under(best if best in lines[0] else rival)
+        # Punctuation has a space after it, as in "salt, fine".
+        tight = [mark for mark in (best, rival) if re.search(rf"\{mark}[^ ]", unquoted)]
+        if len(tight) == 1:
+            return under(tight[0])
         raise InputError(
             f"The cells of {file.label} could be separated by {best!r} or by {rival!r}. "
             "Pass --delimiter."
@@ -186,7 +190,7 @@ def first_basket(sampled: Sample, file: TextFile) -> int:
             return first.end
     gaps = [row.start > above.end for above, row in itertools.pairwise(sampled.rows)]
     titled = len(first.filled) == 1 and any(gaps[:3]) and not any(gaps[3:])
-    if (titled and " " in first.filled[0]) or first.cells[0].startswith("# "):
+    if (titled and " " in first.filled[0]) or first.cells[0].startswith(("# ", "```")):
         raise InputError(
             f"{file.place(first.start)}, {first.filled[0][:60]!r}, could be a title or a basket. "
             "Remove it if it is a title. If not, remove the blank line below it or move it down."

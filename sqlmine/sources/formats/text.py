@@ -16,6 +16,7 @@ from sqlmine.options.values import MIB
 from sqlmine.sources.limits import LONGEST_LINE
 
 BLOCK_SIZE = MIB
+FIRST_BLOCK_SIZE = MIB // 8  # readers look at it in Python, to find a header
 _COMPRESSIONS = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
 
 
@@ -74,8 +75,7 @@ class TextFile:
 
     def _cut(self, stream: io.TextIOWrapper) -> Iterator[Block]:
         start = 0
-        # The first block is what readers look at to find a header, so it is small.
-        while text := stream.read(BLOCK_SIZE if start else BLOCK_SIZE // 8):
+        while text := stream.read(BLOCK_SIZE if start else FIRST_BLOCK_SIZE):
             text += stream.readline(LONGEST_LINE + 1)
             if "\0" in text:
                 raise self._not_text("holds NUL characters, so it is binary or UTF-16")

@@ -22,8 +22,7 @@ def fixed_rows(table: Table, roles: Roles, workspace: Workspace) -> Rows:
     if roles.wide:
         rows = wide_to_lists(rows, roles.items, table.label, workspace)
     elif table.from_text and not (roles.keys or roles.time):
-        if is_text(rows.schema.field(roles.items[0]).type):
-            rows = with_lists(rows, roles.items[0], table.label)
+        rows = with_lists(rows, roles.items[0], table.label)
     origins = {**roles.fixed, "item": roles.items[0]}
     return conformed(rows, fixed_schema(rows.schema, roles, table.label), origins)
 

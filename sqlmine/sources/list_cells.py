@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 from sqlmine.errors import InputError
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.sources.batches import decoded, list_offsets, offsets_of
-from sqlmine.sources.items import clean_text, texts
+from sqlmine.sources.items import clean_text, is_text, texts
 from sqlmine.sources.table import Rows
 
 _SAMPLE = 1000
@@ -25,6 +25,8 @@ _NULLS = ("NULL", "null", "None", "nan")
 
 def with_lists(rows: Rows, name: str, label: str) -> Rows:
     """Splits the cells of this column, if its first cells look like lists."""
+    if not is_text(rows.schema.field(name).type):
+        return rows
     first = list(itertools.islice(rows.batches, 1))
     rows = rows._replace(batches=itertools.chain(first, rows.batches))
     cells = decoded(first[0][name]).drop_null()[:_SAMPLE].to_pylist() if first else []

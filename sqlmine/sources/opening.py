@@ -6,6 +6,7 @@ from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
+from urllib.parse import quote
 
 import pyarrow as pa
 
@@ -89,7 +90,7 @@ def _in_database(
     path = Path(location).expanduser()
     where = shown(location) if is_url(location) else str(path.resolve())
     if not is_url(location) and path.is_file() and file_format(path) == "sqlite":
-        location = f"sqlite:///{where}"
+        location = f"sqlite:///{quote(where)}"
     if "://" in location and not location.startswith("postgres"):
         from sqlmine.sources.servers import open_server
 

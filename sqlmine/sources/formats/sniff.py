@@ -83,7 +83,7 @@ def sample(file: TextFile, options: Options, usual: str | None) -> Sample:
     lines = [line for line in unquoted.split("\n", _SAMPLE_RECORDS)[:-1] if line.strip()]
     counts = Counter({mark: sum(mark in line.strip() for line in lines) for mark in _DELIMITERS})
     (best, most), (rival, fewer) = counts.most_common(2)
-    if usual and (counts[usual] or not most):
+    if usual and (counts[usual] or wanted or not most):
         return under(usual)
     if most and 2 * fewer > most and not wanted:
         if options.layout == "wide" and (best in lines[0]) != (rival in lines[0]):

@@ -49,7 +49,7 @@ def derive_rules(
     if not options.non_redundant:
         search.run(_AsSeeds(itemsets, batches), rules.append)
         return rules
-    # Rules wait for the check in scratch files, so they are made a few at a time where that is free.
+    # Rules take room while they wait for the check, so make few at a time where that is free.
     stride = _BATCHES_CHECKED_TOGETHER if search.counts.at_hand else len(batches) + 1
     for start in batches[::stride]:
         check = RedundancyCheck(search.counts, catalog, workspace)

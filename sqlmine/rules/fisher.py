@@ -1,4 +1,4 @@
-"""Fisher's exact test, one-sided: the chance of so many joint baskets if the sides were independent.
+"""Fisher's exact test, one-sided: the chance of so many joint baskets under independence.
 
 The four cells of a rule's table count the baskets with both sides, the antecedent only, the
 consequent only, and neither. The p-value is the hypergeometric chance of that table, times the sum

@@ -44,7 +44,7 @@ def derive_rules(
     if options.max_consequent_size > 1:
         refuse_explosion(itemsets, movable, miner, options)
     search = _Search(itemsets, movable, miner, workspace)
-    rules = CappedSpool(RULES, Limit(catalog, options, candidates=False), workspace, share=4)
+    rules = CappedSpool(RULES, Limit(catalog, options, candidates=False), workspace, share=8)
     batches = range(len(itemsets))
     if not options.non_redundant:
         search.run(_AsSeeds(itemsets, batches), rules.append)

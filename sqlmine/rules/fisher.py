@@ -38,6 +38,8 @@ class FisherTest:
         unit = 2.0 ** (largest.bit_length() - 63)
         logs = np.log(np.arange(largest + 1).clip(1))
         self._log_factorials = LogFactorials(np.rint(logs / unit).astype(np.int64).cumsum(), unit)
+        # The first call loads the compiler, whose memory the budgets that follow must allow for.
+        self.p_values(*np.zeros((4, 0), np.int64))
 
     def p_values(
         self, count: np.ndarray, antecedent: np.ndarray, consequent: np.ndarray, baskets: np.ndarray

@@ -6,12 +6,14 @@ from typing import TYPE_CHECKING, Any
 from sqlmine.errors import BusyError, InputError, LimitError, RunError, SqlmineError
 
 if TYPE_CHECKING:
+    from sqlmine.api.count import count as count
     from sqlmine.api.mine import mine as mine
 
 __version__ = "0.1.0"
 
 # Loaded on first use, so that `sqlmine --help` does not wait for Arrow, DuckDB and Numba.
 _HOMES = {
+    "count": "sqlmine.api.count",
     "mine": "sqlmine.api.mine",
 }
 

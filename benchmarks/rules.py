@@ -56,7 +56,9 @@ def _our_rules(clock, path, count, confidence, consequent_size):
     options = {"min_confidence": confidence, "max_consequent_size": consequent_size}
     with clock:
         rules = sqlmine.mine(baskets, item="items", min_count=count, **options).rules()
-    return len(rules), *(int(rules[name].to_numpy().sum()) for name in ("count", "antecedent_count"))
+    return len(rules), *(
+        int(rules[name].to_numpy().sum()) for name in ("count", "antecedent_count")
+    )
 
 
 def _pyfim_rules(clock, path, count, confidence):
@@ -79,7 +81,9 @@ def _mlxtend_rules(clock, path, count, confidence):
     with clock:
         itemsets = fpgrowth(frame, min_support=(count - 0.5) / len(baskets))
         rules = association_rules(itemsets, len(baskets), min_threshold=confidence - 1e-11)
-    sums = ((rules[name] * len(baskets)).round().sum() for name in ("support", "antecedent support"))
+    sums = (
+        (rules[name] * len(baskets)).round().sum() for name in ("support", "antecedent support")
+    )
     return len(rules), *map(int, sums)
 
 
@@ -92,7 +96,9 @@ def _compare_groups(bench):
     lines = Path(package.origin).parent / "data" / "transactions.parquet"
     rows = bench.scaled(1_500_000)
     path = bench.generated(f"store-months-{rows}.parquet", lambda to: _add_months(lines, rows, to))
-    grouped = bench.call(_mine_sales, path, warm=True, group_by=["store_id", "month"], **STORE_MONTHS)
+    grouped = bench.call(
+        _mine_sales, path, warm=True, group_by=["store_id", "month"], **STORE_MONTHS
+    )
     found = grouped.answer[0] if grouped.answer else 1
     # Top-k tells the threshold at which one run gives about as many itemsets.
     size = {"max_size": STORE_MONTHS["max_size"]}

@@ -17,6 +17,7 @@ from sqlmine.sources import Query, Source
 from sqlmine.sources.batches import decoded
 
 _OUTPUT_ITEMS = 2**18
+_DATABASE_SHARE = 0.85  # the rest is for reading the source and printing
 
 
 @contextmanager
@@ -52,7 +53,9 @@ def _output_names(source: Source, show_baskets: bool, weighted: bool) -> dict[st
     names = {name: name for name in ("itemset_id", "items")}
     names |= zip(source.group_columns, source.group_names, strict=True)
     if show_baskets:
-        keys = zip(source.basket_columns or ["basket_0"], source.basket_names or ["row"], strict=True)
+        keys = zip(
+            source.basket_columns or ["basket_0"], source.basket_names or ["row"], strict=True
+        )
         # A key column that is also a group column is shown once.
         names |= {column: name for column, name in keys if name not in source.group_names}
         names |= {"weight": "weight"} if weighted else {}
@@ -79,6 +82,8 @@ def _as_query(source: Source, workspace: Workspace) -> Iterator[Query]:
     )
     rows = pa.RecordBatchReader.from_batches(source.schema, batches)
     with work_database(workspace) as database, database.registered("sqlmine_source", rows):
+        # DuckDB takes a stream for a tiny table, and would hash it instead of the wanted items.
+        database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
         yield Query(database, "SELECT * FROM sqlmine_source", {})
 
 
@@ -126,12 +131,14 @@ class _Steps:
         numbered = to_arrow(np.arange(len(wanted.items), dtype=np.int32))
         for name, table in {
             "sqlmine_count_items": pa.table({"code": numbered, "item": wanted.items}),
-            "sqlmine_count_members": pa.table({"itemset_id": to_arrow(ids), "code": to_arrow(codes)}),
+            "sqlmine_count_members": pa.table(
+                {"itemset_id": to_arrow(ids), "code": to_arrow(codes)}
+            ),
         }.items():
             self._database.create_table(name, table.schema, temporary=True)
             self._database.insert(name, table.to_reader())
             self._database.execute(f"ANALYZE {name}")
-        self._database.rebudget()
+        self._database.rebudget(_DATABASE_SHARE)
 
     def read_source(self) -> None:
         self._database.execute(self.sql("lines"), self._query.values)

@@ -19,6 +19,7 @@ from sqlmine.rules.ratios import at_least
 from sqlmine.rules.redundancy import RedundancyCheck
 from sqlmine.rules.subsets import Question, SubsetCounts
 from sqlmine.runtime.arrays import to_arrow, to_lists, to_numpy
+from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.items import typed_items
@@ -40,6 +41,7 @@ def derive_rules(
     """
     options, catalog = workspace.options, miner.catalog
     workspace.phase("rules", itemsets.rows)
+    prepare_kernels(workspace.progress)
     movable = _may_be_concluded(catalog.items, options.consequent, consequents)
     if options.max_consequent_size > 1:
         refuse_explosion(itemsets, movable, miner, options)
@@ -64,6 +66,8 @@ def _may_be_concluded(items: pa.Array, given: tuple, typed: pa.Array | None) -> 
         return np.ones(len(items), np.bool_)
     if typed is None:
         typed = typed_items(given, items.type, option="consequent")
+    if isinstance(items.type, pa.BaseExtensionType):
+        items, typed = items.storage, typed.storage
     return to_numpy(pc.is_in(items, typed), np.bool_).copy()
 
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlmine.runtime.jit import inline, kernel, step
+from sqlmine.runtime.jit import Floats, Int32s, Int64s, ReadInt64s, inline, kernel, step
 
 _MOST_TABULATED = 2**20
 # The sum takes up to 8 terms for each standard deviation. Past this variance the saddlepoint
@@ -27,7 +27,7 @@ _SMALL_STIRLING_ERRORS = np.array(
 class LogFactorials(NamedTuple):
     """In fixed point and modulo 2^64, so that the large entries cancel without rounding."""
 
-    values: np.ndarray
+    values: Int64s
     unit: float
 
 
@@ -38,8 +38,6 @@ class FisherTest:
         unit = 2.0 ** (largest.bit_length() - 63)
         logs = np.log(np.arange(largest + 1).clip(1))
         self._log_factorials = LogFactorials(np.rint(logs / unit).astype(np.int64).cumsum(), unit)
-        # The first call loads the compiler, whose memory the budgets that follow must allow for.
-        self.p_values(*np.zeros((4, 0), np.int64))
 
     def p_values(
         self, count: np.ndarray, antecedent: np.ndarray, consequent: np.ndarray, baskets: np.ndarray
@@ -51,13 +49,13 @@ class FisherTest:
 
 @kernel
 def _p_values(
-    count: np.ndarray,
-    antecedent: np.ndarray,
-    consequent: np.ndarray,
-    baskets: np.ndarray,
+    count: ReadInt64s,
+    antecedent: ReadInt64s,
+    consequent: ReadInt64s,
+    baskets: ReadInt64s,
     log_factorials: LogFactorials,
-    memo: np.ndarray,
-    p_values: np.ndarray,
+    memo: Int32s,
+    p_values: Floats,
 ) -> None:
     for rule in range(len(count)):
         both, left, right, total = count[rule], antecedent[rule], consequent[rule], baskets[rule]

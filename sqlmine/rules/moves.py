@@ -10,8 +10,9 @@ from typing import NamedTuple, Self
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.rules.table import Prints
 from sqlmine.runtime.arrays import from_lists, to_lists, to_numpy
-from sqlmine.runtime.jit import inline, kernel
+from sqlmine.runtime.jit import Bytes, Int32s, ReadInt32s, inline, kernel
 
 # The itemsets that a move stands for, called its sides.
 ANTECEDENT = 0  # the antecedent without the item
@@ -23,12 +24,12 @@ PIECE_CODES = 2**20
 
 
 class Moves(NamedTuple):
-    antecedent_offsets: np.ndarray
-    antecedents: np.ndarray
-    consequent_offsets: np.ndarray
-    consequents: np.ndarray
-    row: np.ndarray  # int32 by move, ascending: the rule
-    item: np.ndarray  # int32 by move: the code that leaves its antecedent
+    antecedent_offsets: ReadInt32s
+    antecedents: ReadInt32s
+    consequent_offsets: ReadInt32s
+    consequents: ReadInt32s
+    row: Int32s  # int32 by move, ascending: the rule
+    item: Int32s  # int32 by move: the code that leaves its antecedent
 
     def select(self, chosen: np.ndarray | slice) -> Self:
         return self._replace(row=self.row[chosen], item=self.item[chosen])
@@ -67,7 +68,8 @@ def list_moves(rules: pa.RecordBatch, movable: np.ndarray) -> Moves:
     offsets, antecedents = from_lists(rules["antecedent"])
     row, item = np.empty((2, offsets[-1] - offsets[0]), np.int32)
     moves = Moves(offsets, antecedents, *from_lists(rules["consequent"]), row, item)
-    return moves.select(slice(_list_moves(moves, to_numpy(rules["last_moved"], np.int32), movable)))
+    found = _list_moves(moves, to_numpy(rules["last_moved"], np.int32), movable.view(np.uint8))
+    return moves.select(slice(found))
 
 
 def fingerprints(moves: Moves, side: int, code_prints: np.ndarray) -> np.ndarray:
@@ -84,7 +86,7 @@ def list_fingerprints(itemsets: pa.ListArray, code_prints: np.ndarray) -> np.nda
 
 
 @kernel
-def _list_moves(moves: Moves, last_moved: np.ndarray, movable: np.ndarray) -> int:
+def _list_moves(moves: Moves, last_moved: ReadInt32s, movable: Bytes) -> int:
     found = 0
     for row in range(len(last_moved)):
         start, stop = moves.antecedent_offsets[row], moves.antecedent_offsets[row + 1]
@@ -97,7 +99,7 @@ def _list_moves(moves: Moves, last_moved: np.ndarray, movable: np.ndarray) -> in
 
 
 @kernel
-def _write_side(moves: Moves, side: int, codes: np.ndarray) -> None:
+def _write_side(moves: Moves, side: int, codes: Int32s) -> None:
     written = 0
     for move in range(len(moves.row)):
         row, item = moves.row[move], moves.item[move]
@@ -126,7 +128,7 @@ def _insert_sorted(codes: np.ndarray, start: int, stop: int, code: int) -> None:
 
 
 @kernel
-def _fingerprint_side(moves: Moves, side: int, code_prints: np.ndarray, prints: np.ndarray) -> None:
+def _fingerprint_side(moves: Moves, side: int, code_prints: Prints, prints: Prints) -> None:
     row, low, high = -1, 0, 0
     for move in range(len(moves.row)):
         if moves.row[move] != row:
@@ -145,7 +147,7 @@ def _fingerprint_side(moves: Moves, side: int, code_prints: np.ndarray, prints: 
 
 @kernel
 def _fingerprint_lists(
-    offsets: np.ndarray, codes: np.ndarray, code_prints: np.ndarray, prints: np.ndarray
+    offsets: ReadInt32s, codes: ReadInt32s, code_prints: Prints, prints: Prints
 ) -> None:
     for row in range(len(prints)):
         prints[row, 0], prints[row, 1] = _fingerprint(offsets, codes, row, code_prints)

@@ -1,8 +1,14 @@
 """A hash table from the 128-bit fingerprint of an itemset to its count."""
 
-import numpy as np
+from typing import Annotated
 
-from sqlmine.runtime.jit import inline, kernel, prefetch
+import numpy as np
+from numba import types
+
+from sqlmine.runtime.intrinsics import prefetch
+from sqlmine.runtime.jit import Int64s, inline, kernel
+
+Prints = Annotated[np.ndarray, types.int64[:, ::1]]  # two words a row
 
 BYTES_PER_ENTRY = 36
 MOST_ENTRIES = 2**30
@@ -18,7 +24,8 @@ class CountTable:
 
     def __init__(self, entries: int) -> None:
         # The spare slots cover chance, when `entries` is one part's expected share of a few.
-        self._words = np.zeros(3 * (entries * 3 // 2 + 256), np.int64)
+        # Filling makes the pages resident, so that later budgets allow for them.
+        self._words = np.full(3 * (entries * 3 // 2 + 256), _EMPTY, np.int64)
 
     def store(self, prints: np.ndarray, counts: np.ndarray) -> None:
         _store(self._words, prints, np.array(counts, np.int64))
@@ -37,7 +44,7 @@ class CountTable:
 
 
 @kernel
-def _store(words: np.ndarray, prints: np.ndarray, counts: np.ndarray) -> None:
+def _store(words: Int64s, prints: Prints, counts: Int64s) -> None:
     for position in range(len(prints)):
         slot = _find(words, prints, position)
         words[slot], words[slot + 1] = prints[position, 0], prints[position, 1]
@@ -45,7 +52,7 @@ def _store(words: np.ndarray, prints: np.ndarray, counts: np.ndarray) -> None:
 
 
 @kernel
-def _reserve(words: np.ndarray, prints: np.ndarray, new: np.ndarray) -> int:
+def _reserve(words: Int64s, prints: Prints, new: Int64s) -> int:
     found = 0
     for position in range(len(prints)):
         slot = _find(words, prints, position)
@@ -58,7 +65,7 @@ def _reserve(words: np.ndarray, prints: np.ndarray, new: np.ndarray) -> int:
 
 
 @kernel
-def _look_up(words: np.ndarray, prints: np.ndarray, counts: np.ndarray) -> None:
+def _look_up(words: Int64s, prints: Prints, counts: Int64s) -> None:
     for position in range(len(prints)):
         counts[position] = words[_find(words, prints, position) + 2]
 

@@ -24,7 +24,9 @@ def mine(request, location):
     """Mines a table that lies in the database."""
 
     def run(table, **options):
-        return sqlmine.mine(**store(location, table), item="sku", algorithm=request.param, **options)
+        return sqlmine.mine(
+            **store(location, table), item="sku", algorithm=request.param, **options
+        )
 
     return run
 
@@ -77,17 +79,22 @@ def test_grouped_and_weighted_rules_in_a_database(seed, mine):
     check_against_brute_force(seed, mine)
 
 
-@pytest.mark.parametrize("algorithm, seed", [("lcm", n) for n in range(3, 25)] + [("sam", n) for n in range(25, 31)])
+@pytest.mark.parametrize(
+    "algorithm, seed", [("lcm", n) for n in range(3, 25)] + [("sam", n) for n in range(25, 31)]
+)
 def test_grouped_and_weighted_rules(algorithm, seed, monkeypatch):
     if seed % 2:
         monkeypatch.setattr(subsets, "table_capacity", lambda _: 300)
     check_against_brute_force(
-        seed, lambda table, **options: sqlmine.mine(table, item="sku", algorithm=algorithm, **options)
+        seed,
+        lambda table, **options: sqlmine.mine(table, item="sku", algorithm=algorithm, **options),
     )
 
 
 def test_a_confidence_on_the_threshold_is_kept(mine):
-    assert ("a", "b") in by_sides(mine(lists(*["ab"] * 4, "a", "c"), min_count=1, min_confidence=0.8))
+    assert ("a", "b") in by_sides(
+        mine(lists(*["ab"] * 4, "a", "c"), min_count=1, min_confidence=0.8)
+    )
 
 
 def test_rules_from_maximal_itemsets(mine):
@@ -127,7 +134,9 @@ def test_the_rules_of_one_long_basket_are_refused(algorithm):
 def test_the_refusal_names_the_group():
     table = pa.table({"store": ["north", "south"], "sku": [["a"], list("abcde")]})
     with pytest.raises(sqlmine.LimitError, match="store='south'"):
-        sqlmine.mine(table, item="sku", group_by="store", min_count=1, min_confidence=0, max_rules=9)
+        sqlmine.mine(
+            table, item="sku", group_by="store", min_count=1, min_confidence=0, max_rules=9
+        )
 
 
 @pytest.mark.parametrize(
@@ -143,7 +152,9 @@ def test_a_consequent_may_be_typed_as_text(items):
 def test_a_consequent_is_cleaned_like_the_items_of_a_text_file(tmp_path):
     (path := tmp_path / "sales.csv").write_text("id,sku\n1,tea\n1,café\n")
     options = {"min_count": 1, "min_confidence": 1, "consequent": " cafe\u0301"}
-    assert list(by_sides(sqlmine.mine(path, basket="id", item="sku", **options))) == [("tea", "café")]
+    assert list(by_sides(sqlmine.mine(path, basket="id", item="sku", **options))) == [
+        ("tea", "café")
+    ]
 
 
 @both_algorithms
@@ -161,7 +172,11 @@ def journey():
 
 
 def test_complete_journey_products(journey):
-    sales = {"source": journey / "transactions.parquet", "basket": "basket_id", "item": "product_id"}
+    sales = {
+        "source": journey / "transactions.parquet",
+        "basket": "basket_id",
+        "item": "product_id",
+    }
     itemsets = sqlmine.mine(**sales, min_count=156).itemsets()
     assert len(itemsets) == 2_092
     assert sqlmine.count(**sales, itemsets=itemsets)["count"].equals(itemsets["count"])
@@ -174,5 +189,7 @@ def test_complete_journey_categories(journey):
             for name in ("transactions", "products")
         )
         joined = lines.join(products, "product_id", how="left")
-        run = sqlmine.mine(joined, basket="basket_id", item="product_category", min_support="1%").run
+        run = sqlmine.mine(
+            joined, basket="basket_id", item="product_category", min_support="1%"
+        ).run
     assert (run.baskets, run.min_count, run.itemsets) == (155_848, 1_559, 2_774)

@@ -20,7 +20,7 @@ from sqlmine.sources.formats.records import CODED_TEXT, Delimited, records_of
 from sqlmine.sources.formats.text import Block, TextFile
 from sqlmine.sources.items import clean_text, texts
 from sqlmine.sources.limits import MOST_COLUMNS
-from sqlmine.sources.roles import find_column, named_columns
+from sqlmine.sources.roles import find_column, loosely, named_columns
 from sqlmine.sources.table import Rows, Table, basket_schema, basket_table
 
 _TOTAL = re.compile(r"(?i)(grand |sub-? ?)?totals?:?|sum|summe|gesamt(summe|ergebnis)?")
@@ -77,7 +77,8 @@ def open_tables(
     tables: list[TextTable], label: str, options: Options, workspace: Workspace
 ) -> Table:
     first = tables[0]
-    all_names = first.names + [n for n in first.text.file.partitions if n not in first.names]
+    own = set(map(loosely, first.names))
+    all_names = first.names + [n for n in first.text.file.partitions if loosely(n) not in own]
     wide = options.layout == "wide"
     for table in tables if wide else ():
         for name in filter(None, table.names):
@@ -120,11 +121,12 @@ class _Reader:
 
     def position(self, name: str) -> int:
         """-1 for a column that comes from the file's path."""
-        if name not in self._first and name in self.table.text.file.partitions:
+        if name in self._first:
+            return self._first[name]
+        names, file = self.table.names, self.table.text.file
+        if name in file.partitions and loosely(name) not in map(loosely, names):
             return -1
-        if name not in self._first:
-            name = find_column(name, self.table.names, self.table.text.file.label)
-        return self._first[name]
+        return self._first[find_column(name, names, file.label)]
 
     def parse(self, block: Block) -> pa.RecordBatch:
         text, width, header = self.table.text, len(self.table.names), self.table.header
@@ -161,8 +163,8 @@ class _Reader:
             if any(cells[width:]) or (len(cells) < self._least and any(cells)):
                 place = text.file.place(block.start, block.data.count(b"\n", 0, start))
                 raise InputError(
-                    f"{place}, {text.delimiter.join(cells)[:60]!r}, has {len(cells)} cells where "
-                    f"the header has {width}. Quote cells that contain {text.delimiter!r}, keep "
+                    f"{place}, {text.delimiter.join(cells)[:60]!r}, has {len(cells)} cell(s) "
+                    f"where the header has {width}. Quote cells that contain {text.delimiter!r}, keep "
                     "the delimiters of empty cells, and remove lines that are no data."
                 )
             if any(cells):

@@ -22,6 +22,7 @@ def open_parquet(files: Files) -> Table:
     for path in files.paths:
         with _opened(path) as file:
             schemas[path] = file.schema_arrow.remove_metadata()
+            indexes = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
             total += file.metadata.num_rows
     partitions = {path: files.partitions(path) for path in files.paths}
     stored = dict.fromkeys(name for schema in schemas.values() for name in schema.names)
@@ -61,7 +62,7 @@ def open_parquet(files: Files) -> Table:
 
         return Rows(schema, batches(), total)
 
-    saved_indexes = [name for name in stored if name.startswith("__index_level_")]
+    saved_indexes = [name for name in stored if name in indexes]
     names = [name for name in stored | in_paths if name not in saved_indexes]
     return Table(files.label, names, select, indexes=saved_indexes)
 

@@ -158,7 +158,8 @@ def require_ragged(sampled: Sample, file: TextFile) -> None:
         odd = len(lengths) - Counter(lengths).most_common(1)[0][1]
         return 10 * odd > len(lengths)
 
-    has_gaps = any(len(row.filled) <= width for row, width in zip(rows, widths, strict=True))
+    gaps = sum(len(row.filled) <= width for row, width in zip(rows, widths, strict=True))
+    has_gaps = gaps > 1 + len(rows) // 10
     unpadded = [len(row.cells) for row in rows]
     if rows and not has_gaps and varies(widths) and (varies(unpadded) or widths[0] < max(widths)):
         return
@@ -174,6 +175,11 @@ def first_basket(sampled: Sample, file: TextFile) -> int:
     if not sampled.rows:
         return sampled.records[0].start if sampled.records else len(file.head.encode())
     first, *rest = sampled.rows
+    if rest and first.cells[:2] == ["", "0"] and rest[0].cells[0] == "0":  # as pandas saves them
+        raise InputError(
+            f"The first column of {file.label} holds row numbers, not items. "
+            "Save the file without it."
+        )
     if not rest or {cell for row in rest for cell in row.filled} & set(first.filled):
         return first.start
     numbered = [re.fullmatch(r"(\D*)(\d{1,6})", cell) for cell in first.filled]
@@ -182,11 +188,6 @@ def first_basket(sampled: Sample, file: TextFile) -> int:
         counting = numbers == tuple(range(numbers[0], numbers[0] + len(numbers)))
         recurs = any(re.fullmatch(re.escape(stems[0]) + r"\d+", c) for r in rest for c in r.filled)
         if len(set(stems)) == 1 and counting and numbers[0] <= 1 and not recurs:
-            if not first.cells[0]:
-                raise InputError(
-                    f"The first column of {file.label} holds row numbers, not items. "
-                    "Save the file without it."
-                )
             return first.end
     gaps = [row.start > above.end for above, row in itertools.pairwise(sampled.rows)]
     titled = len(first.filled) == 1 and any(gaps[:3]) and not any(gaps[3:])

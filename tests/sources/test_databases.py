@@ -1,0 +1,110 @@
+"""Tables and queries in DuckDB, PostgreSQL and SQLite."""
+
+import secrets
+import sqlite3
+from contextlib import closing
+from uuid import UUID
+
+import pytest
+from sqlalchemy.engine import make_url
+
+from sqlmine.db import connect
+from sqlmine.errors import InputError
+from tests.sources.reading import LONG, bag, baskets, opened, rows
+
+SHOP = """
+create table "Order Lines" ("Order_ID" int, sku text, "select" numeric(4, 1), n float8);
+insert into "Order Lines" values (1, 'a', 2, 1), (1, ':b $c', 2, 1), (2, 'a', 1, 1.5);
+"""
+
+
+@pytest.fixture(params=["duckdb", "postgres", "sqlite"])
+def shop(request, tmp_path):
+    if request.param == "sqlite":
+        with closing(sqlite3.connect(tmp_path / "shop.db")) as connection:
+            connection.executescript(SHOP)
+        return f"sqlite:///{tmp_path}/shop.db"
+    is_server = request.param == "postgres"
+    location = request.getfixturevalue("postgres_url") if is_server else f"{tmp_path}/shop.duckdb"
+    with connect(location) as database:
+        database.execute(SHOP)
+    return location
+
+
+def test_tables_and_queries(shop):
+    for given in (
+        "Order Lines",
+        "order lines",
+        '"Order Lines"',
+        'SELECT * FROM "Order Lines" -- all',
+        '-- all\nwith t as (select * from "Order Lines") select * from t; -- done',
+    ):
+        assert baskets(given, db=shop, weight="select", **LONG) == bag(*[["a", ":b $c"]] * 2, ["a"])
+
+
+def test_parameters_are_values(shop):
+    query = """select * from "Order Lines" where sku in ($sku, ':b $c') and sku like '%'"""
+    assert baskets(query, {"sku": "a", "c": 1}, db=shop, **LONG) == bag(["a", ":b $c"], ["a"])
+    assert baskets(query, {"sku": "') or ('' = '"}, db=shop, **LONG) == bag([":b $c"])
+
+
+def test_refusals(shop):
+    for given, options, message in [
+        ("Order Line", LONG, "Did you mean 'Order Lines'"),
+        ("Order Lines", {**LONG, "item": "skus"}, "Did you mean 'sku'"),
+        ("Order Lines", {**LONG, "weight": "n"}, r"whole number.*1\.5"),
+        ("select nothing_here", LONG, "nothing_here"),
+        ('select 1; drop table "Order Lines"', LONG, "single SELECT|one statement"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            rows(given, db=shop, **options)
+    assert len(rows("Order Lines", db=shop, **LONG)) == 3
+
+
+def test_a_file_is_not_taken_for_a_table(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("order_id,sku\n1,007\n")
+    connect("a.duckdb").close()
+    with pytest.raises(InputError, match="--out"):
+        rows("a.csv", db="a.duckdb", **LONG)
+
+
+def test_a_missing_sqlite_file_is_not_created(tmp_path):
+    with pytest.raises(InputError, match="no SQLite file"):
+        rows("t", db=f"sqlite:///{tmp_path}/a.db", **LONG)
+    assert not (tmp_path / "a.db").exists()
+
+
+def test_the_query_gives_the_same_columns(location):
+    with connect(location) as database:
+        database.execute(
+            f"""create schema "My.Shop"; create view "My.Shop".t as
+            select 1 as item, '{UUID(int=1)}'::uuid as "{{sku}}", 'x' as store, 2.0 as n"""
+        )
+    options = {"basket": "item", "item": "{sku}", "group_by": "store", "weight": "n"}
+    with opened('"My.Shop".t', db=location, **options) as source:
+        database, sql, values = source.query.database, source.query.sql, source.query.values
+        assert database.describe(sql, values).names == source.schema.names
+        assert database.fetch(sql, values) == [("x", 1, UUID(int=1), 2)]
+        assert [batch["item"].to_pylist() for batch in source.batches()] == [[UUID(int=1)]]
+        assert source.name == "t"
+
+
+def test_a_read_only_role_reads_one_snapshot(postgres_url):
+    role, password = "reader_" + secrets.token_hex(4), secrets.token_hex(8)
+    url = make_url(postgres_url).set(username=role, password=password).render_as_string(False)
+    with connect(postgres_url) as owner:
+        owner.execute(
+            f"""create table t as select n as order_id, n as sku from generate_series(1, 400000) n;
+            create role {role} login password '{password}'; grant select on t to {role};
+            alter role {role} set default_transaction_read_only = on"""
+        )
+        try:
+            with opened("t", db=url, **LONG) as source:
+                batches = source.batches()
+                read = len(next(batches))
+                owner.execute("delete from t where order_id > 399000")
+                assert read < read + sum(map(len, batches)) == 400_000
+                assert password not in source.identity
+        finally:
+            owner.execute(f"drop owned by {role}; drop role {role}")

@@ -126,7 +126,7 @@ def _pandas(frame: Any) -> Table:
             else convert(name, values[:0]).type
             for name, values in columns.items()
         }
-        step = max(1024, 4 * _CHUNK // max(len(names), 4))
+        step = max(4096, 4 * _CHUNK // max(len(names), 4))
 
         def batches() -> Iterator[pa.RecordBatch]:
             for start in range(0, len(frame), step):

@@ -12,7 +12,7 @@ from sqlmine.sources.items import is_text
 from sqlmine.sources.list_cells import with_lists
 from sqlmine.sources.roles import LAYOUT_CHOICES, Roles
 from sqlmine.sources.table import Rows, Table
-from sqlmine.sources.wide import wide_to_lists
+from sqlmine.sources.wide_rows import wide_to_lists
 
 
 def fixed_rows(table: Table, roles: Roles, workspace: Workspace) -> Rows:

@@ -10,14 +10,14 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from sqlmine.db import connect, is_url, shown, work_database
+from sqlmine.db import Database, connect, is_url, shown, work_database
 from sqlmine.errors import InputError
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import events, relations
 from sqlmine.sources.batches import plain_schema
 from sqlmine.sources.formats import open_files
-from sqlmine.sources.formats.paths import file_format, find_files
+from sqlmine.sources.formats.paths import file_format, find_files, names_files
 from sqlmine.sources.frames import open_object
 from sqlmine.sources.layout import conformed, fixed_rows
 from sqlmine.sources.roles import Roles, assign_roles, find_column, loosely, named_columns
@@ -43,8 +43,11 @@ def open_source(
     if options.time:
         events.windows_per_event(options)  # refused before anything is read
     with ExitStack() as stack:
-        if options.db and isinstance(given, str):
+        if isinstance(given, str) and options.db:
             source = _in_database(given, options.db, dict(params or {}), workspace, stack)
+        elif isinstance(given, str) and relations.as_select(given) and not names_files(given):
+            database = stack.enter_context(work_database(workspace))
+            source = _in_place(given, database, str(Path.cwd()), dict(params or {}), workspace)
         else:
             source = _laid_out(*_open_table(given, options, workspace), workspace, stack)
         batches = stack.enter_context(closing(_explained(source.batches())))
@@ -97,6 +100,12 @@ def _in_database(
         table, name = stack.enter_context(open_server(given, location, values))
         return _laid_out(table, _Origin(name, f"{where}: {name or given}"), workspace, stack)
     database = stack.enter_context(connect(location, workspace, read_only=True))
+    return _in_place(given, database, where, values, workspace)
+
+
+def _in_place(
+    given: str, database: Database, where: str, values: dict[str, object], workspace: Workspace
+) -> Source:
     relation = relations.find_relation(given, database, values)
     sql = database.sql("sources/columns", columns="*", relation=relation.sql)
     schema = database.describe(sql, values)

@@ -118,10 +118,9 @@ def _wide_items(
         enough=wide.ENOUGH_VALUES,
     )
     for place, value in database.fetch(values, everything.values):
-        columns[place].see([value])
+        columns[place].see(value)
     flags = wide.one_hot_columns(columns, relation.label, workspace)
-    spellings = {"1"}.union(*(column.present for column in columns if column.name in flags))
-    present = ", ".join(map(literal, sorted(spellings)))
+    present = ", ".join(map(literal, wide.means_present(columns, flags)))
     items = (
         f"CASE WHEN {cell} IN ({present}) THEN {literal(name)} END"
         if name in flags

@@ -69,6 +69,13 @@ def test_a_file_is_not_taken_for_a_table(tmp_path, monkeypatch):
         rows("a.csv", db="a.duckdb", **LONG)
 
 
+def test_a_select_over_files_needs_no_database(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "from shop.csv").write_text("order_id,sku\n1,a\n2,b\n")
+    assert baskets("from shop.csv", **LONG) == bag(["a"], ["b"])
+    assert baskets("from 'from shop.csv' where sku = $sku", {"sku": "b"}, **LONG) == bag(["b"])
+
+
 def test_a_missing_sqlite_file_is_not_created(tmp_path):
     with pytest.raises(InputError, match="no SQLite file"):
         rows("t", db=f"sqlite:///{tmp_path}/a.db", **LONG)

@@ -151,7 +151,8 @@ def test_files_need_no_heavy_library(tmp_path):
 import sys, pyarrow.parquet as pq
 from tests.sources.reading import LONG, baskets
 folder = {str(tmp_path)!r}
-for given in (folder + "/a.parquet", folder + "/a.csv", pq.ParquetFile(folder + "/a.parquet").read()):
+table = pq.ParquetFile(folder + "/a.parquet").read()
+for given in (folder + "/a.parquet", folder + "/a.csv", table):
     assert baskets(given, **LONG)
 assert baskets(folder + "/a.dat")
 print({{"pandas", "duckdb", "sqlalchemy", "numba"}} & sys.modules.keys())

@@ -23,6 +23,7 @@ from sqlmine.sources.limits import MOST_COLUMNS
 from sqlmine.sources.roles import find_column, loosely, named_columns
 from sqlmine.sources.table import Rows, Table, basket_schema, basket_table
 
+_SPACES = b' \t\v\f\x1c\x1d\x1e\x1f"'  # and quotes, which may hold any
 _TOTAL = re.compile(r"(?i)(grand |sub-? ?)?totals?:?|sum|summe|gesamt(summe|ergebnis)?")
 _NUMBER = re.compile(r"[-+($€£ ]*\d[\d.,' ]*[%)$€£]?")
 
@@ -114,6 +115,7 @@ class _Reader:
             for name, position in self._positions.items()
             if position >= 0
         }
+        self._spaces = set(_SPACES) - {ord(table.text.delimiter)} | {ord(" ")}
         self._least = max(self._types, default=0) + 1
         # In a wide table, a value with no name above it would be an item lost.
         self._unnamed = [i for i, name in enumerate(table.names) if wide and i and not name]
@@ -132,11 +134,14 @@ class _Reader:
         text, width, header = self.table.text, len(self.table.names), self.table.header
         if header and header in block.data:
             block = block._replace(data=(b"\n" + block.data).replace(b"\n" + header, b"\n\n")[1:])
+        # Text that needs cleaning is read as dictionaries, so that each name is cleaned once.
+        is_clean = block.data.isascii() and not any(space in block.data for space in self._spaces)
+        types = dict.fromkeys(self._types, pa.string()) if is_clean else self._types
         try:
-            parsed = text.parse(block.data, width, self._types)
+            parsed = text.parse(block.data, width, types)
         except pa.ArrowInvalid:
-            parsed = text.parse(self._evened(block), width, self._types)
-        cells = dict(zip(self._types, map(clean_text, parsed), strict=True))
+            parsed = text.parse(self._evened(block), width, types)
+        cells = dict(zip(types, parsed if is_clean else map(clean_text, parsed), strict=True))
         for position in self._unnamed:
             if len(stray := cells[position].drop_null()):
                 raise InputError(
@@ -164,8 +169,9 @@ class _Reader:
                 place = text.file.place(block.start, block.data.count(b"\n", 0, start))
                 raise InputError(
                     f"{place}, {text.delimiter.join(cells)[:60]!r}, has {len(cells)} cell(s) "
-                    f"where the header has {width}. Quote cells that contain {text.delimiter!r}, keep "
-                    "the delimiters of empty cells, and remove lines that are no data."
+                    f"where the header has {width}. Quote cells that contain "
+                    f"{text.delimiter!r}, keep the delimiters of empty cells, and remove lines "
+                    "that are no data."
                 )
             if any(cells):
                 writer.writerow(cells[:width] + [""] * (width - len(cells)))
@@ -175,7 +181,7 @@ class _Reader:
 def _without_totals(text: Delimited, item: int | None, workspace: Workspace) -> Iterator[Block]:
     """`item` is the position of the item column, and None if all cells are items."""
     last = None
-    for block in text.blocks():
+    for block in text.blocks(1 if item is None else 2):  # a table's rows hold fewer items
         if last:
             yield last
         last = block

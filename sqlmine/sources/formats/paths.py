@@ -55,6 +55,12 @@ class Files:
         }
 
 
+def names_files(given: str) -> bool:
+    """Whether text that opens like a SELECT is a path after all, such as `from shop.csv`."""
+    has_suffix = _uncompressed(Path(given)).suffix.lower() in _FORMATS
+    return os.path.exists(given) or (has_suffix and not re.search(r"(?i).\bfrom\s", given))  # noqa: PTH110
+
+
 def find_files(given: str | os.PathLike[str], workspace: Workspace) -> Files:
     label = os.fspath(given)
     if label == "-":
@@ -134,8 +140,6 @@ def _matching(pattern: Path, label: str) -> tuple[list[Path], Path]:
     rest = str(pattern.relative_to(root))
     matches = [root / match for match in glob.glob(rest, root_dir=root, recursive=True)]  # noqa: PTH207
     if not matches or not label:
-        if label.lower().split()[:1] in (["select"], ["with"], ["from"]):
-            raise InputError("A SELECT needs --db, the database to run it in.")
         nearest = did_you_mean(Path(rest).parts[0], os.listdir(root)) if label else ""  # noqa: PTH208
         hint = "" if pattern.suffix else " For a table, pass --db too."
         raise InputError(f"There is no file {label!r}.{nearest}{hint}")

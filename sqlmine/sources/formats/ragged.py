@@ -21,6 +21,7 @@ def parse_baskets(text: Delimited, data: bytes) -> pa.RecordBatch:
     stacked = (b"\n" + data).replace(b"\n", _END_OF_BASKET.encode())
     stacked = stacked.replace(text.delimiter.encode(), _END_OF_CELL.encode())
     (cells,) = text.parse(stacked, 1, {0: CODED_TEXT})
+    cells = cells.drop_null()
     names, codes = cells.dictionary, to_numpy(cells.indices, np.int32)
     if b'"' in data:  # inside quotes, the marks stand for what they replaced
         names = pc.replace_substring(names, _END_OF_BASKET, "\n")

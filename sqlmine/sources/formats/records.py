@@ -53,10 +53,10 @@ class Delimited:
     delimiter: str
     start: int = 0  # of the data, past any title and header
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, scale: int = 1) -> Iterator[Block]:
         """Each ends with a record. None is blank, and no quoted cell has spaces before it."""
         held = b""
-        for data, start in self.file.blocks():
+        for data, start in self.file.blocks(scale):
             skipped = min(max(self.start - start, 0), len(data))
             data, start = held + data[skipped:], start + skipped - len(held)
             held = b""
@@ -71,7 +71,7 @@ class Delimited:
             raise self._bad_quote(start + whole, "opens a quote that is never closed")
 
     def parse(self, data: bytes, width: int, types: dict[int, pa.DataType]) -> list[pa.Array]:
-        """The cells at these positions, as they are. Raises unless all rows are `width` wide."""
+        """The cells at these positions, NULL if empty. Raises unless all rows are `width` wide."""
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
             arrow_csv.ReadOptions(
@@ -82,6 +82,8 @@ class Delimited:
             arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
             arrow_csv.ConvertOptions(
                 check_utf8=False,
+                null_values=[""],
+                strings_can_be_null=True,
                 column_types={str(position): kind for position, kind in types.items()},
                 include_columns=list(map(str, types)),
             ),

@@ -32,13 +32,13 @@ class TextFile:
     encoding: str | None = None
     partitions: Mapping[str, str | None] = field(default_factory=dict)
 
-    def blocks(self) -> Iterator[Block]:
+    def blocks(self, scale: int = 1) -> Iterator[Block]:
         try:
             with self._bytes() as raw:
                 # The standard library's reading of byte-order marks; UTF-8 without one.
                 encoding = self.encoding or json.detect_encoding(raw.read(4))
             with io.TextIOWrapper(self._bytes(), encoding) as stream:
-                yield from self._cut(stream)
+                yield from self._cut(stream, scale * BLOCK_SIZE)
         except LookupError:
             raise InputError(
                 f"--encoding {self.encoding!r} is not known. Try utf-8, utf-16 or cp1252."
@@ -73,9 +73,9 @@ class TextFile:
         found = (name for magic, name in _COMPRESSIONS.items() if start.startswith(magic))
         return pa.input_stream(pa.OSFile(str(self.path)), compression=next(found, None))
 
-    def _cut(self, stream: io.TextIOWrapper) -> Iterator[Block]:
+    def _cut(self, stream: io.TextIOWrapper, size: int) -> Iterator[Block]:
         start = 0
-        while text := stream.read(BLOCK_SIZE if start else FIRST_BLOCK_SIZE):
+        while text := stream.read(size if start else FIRST_BLOCK_SIZE):
             text += stream.readline(LONGEST_LINE + 1)
             if "\0" in text:
                 raise self._not_text("holds NUL characters, so it is binary or UTF-16")

@@ -1,6 +1,6 @@
 """Runs the steps in sql/counting/, in the source's database or in a private DuckDB."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any
 
@@ -40,6 +40,8 @@ def count_itemsets(
         rows = query.database.stream(steps.sql("holders" if show_baskets else "counts"))
         workspace.phase(None)
         fields = [field.with_name(names[field.name]) for field in rows.schema]
+        if show_baskets and workspace.options.time:
+            fields[-1] = pa.field("window_start", pa.timestamp("us"))  # from microseconds
         position = 1 + len(source.group_names)
         fields.insert(position, pa.field("items", pa.list_(wanted.items.type)))
         schema = pa.schema(fields)
@@ -162,7 +164,7 @@ class _Steps:
 
 def _with_items(
     rows: pa.RecordBatchReader, wanted: Wanted, position: int, schema: pa.Schema
-) -> Any:
+) -> Generator[pa.RecordBatch, None, None]:
     longest = np.diff(from_lists(wanted.codes)[0]).max(initial=1)
     stride = max(1, _OUTPUT_ITEMS // int(longest))
     for batch in rows:
@@ -171,4 +173,4 @@ def _with_items(
             columns = piece.columns
             ids = to_numpy(piece["itemset_id"], np.int64)
             columns.insert(position, wanted.item_lists(to_arrow(ids - 1)))
-            yield pa.record_batch(columns, schema=schema)
+            yield pa.record_batch(columns, schema.names).cast(schema)

@@ -1,7 +1,7 @@
 import json
 import random
 import uuid
-from datetime import date
+from datetime import date, datetime
 from decimal import Decimal
 
 import pyarrow as pa
@@ -153,6 +153,21 @@ def test_rows_are_numbered_in_order_across_batches():
     baskets = ([row % 100_000, 7] for row in range(1, 400_001))
     held = sqlmine.count(baskets, [[5, 7]], show_baskets=True).read_all()
     assert held["row"].to_pylist() == [5, 100_005, 200_005, 300_005]
+
+
+def test_windows_of_events_are_baskets(place):
+    moments = [datetime(2024, 1, 1, 0, minute) for minute in (0, 1, 5)]
+    options = place(pa.table({"at": moments, "sku": ["a", "b", "a"]}))
+    options |= {"itemsets": [["a", "b"]], "item": "sku", "time": "at", "window": "2m"}
+    assert sqlmine.count(**options)["support"].to_pylist() == [0.5]
+    held = sqlmine.count(**options, show_baskets=True).read_all()
+    assert held["window_start"].to_pylist() == moments[:1]
+
+
+def test_the_encoding_applies_to_the_itemsets_too(tmp_path):
+    (path := tmp_path / "baskets.csv").write_bytes("thé,café\nthé\n".encode("cp1252"))
+    counts = sqlmine.count(path, path, layout="baskets", encoding="cp1252")
+    assert counts["count"].to_pylist() == [1, 2]
 
 
 def test_an_unread_reader_leaves_no_scratch_files(tmp_path):

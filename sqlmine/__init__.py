@@ -7,6 +7,7 @@ from sqlmine.errors import BusyError, InputError, LimitError, RunError, SqlmineE
 
 if TYPE_CHECKING:
     from sqlmine.api.count import count as count
+    from sqlmine.api.estimate import estimate as estimate
     from sqlmine.api.mine import mine as mine
 
 __version__ = "0.1.0"
@@ -14,6 +15,7 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `sqlmine --help` does not wait for Arrow, DuckDB and Numba.
 _HOMES = {
     "count": "sqlmine.api.count",
+    "estimate": "sqlmine.api.estimate",
     "mine": "sqlmine.api.mine",
 }
 

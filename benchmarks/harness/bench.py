@@ -115,12 +115,12 @@ class Bench:
             raise SystemExit(f"There is no {path}. Pass the folder of the data sets as --data.")
         return path
 
-    def sales(self, baskets: int, seed: int = 1) -> Path:
-        """A Parquet table (basket_id, item_id) shaped like retail.dat."""
-        tool = [sys.executable, self.data.parent / "tools" / "make_sales.py", self.fimi("retail")]
+    def sales(self, baskets: int, seed: int = 1, model: str = "retail") -> Path:
+        """A Parquet table (basket_id, item_id) shaped like one of the FIMI files."""
+        tool = [sys.executable, self.data.parent / "tools" / "make_sales.py", self.fimi(model)]
         size = [f"--baskets={baskets}", f"--seed={seed}"]
         return self.generated(
-            f"sales-{baskets}-{seed}.parquet",
+            f"{model}-sales-{baskets}-{seed}.parquet",
             lambda path: subprocess.run([*tool, path, *size], check=True),
         )
 

@@ -95,7 +95,7 @@ class _Reader:
         absent = nulls(items)
         with self._lock:
             self._intake.rows += len(items)
-            self._intake.null_items += np.count_nonzero(absent)
+            self._intake.null_items += int(np.count_nonzero(absent))
         if len(self._excluded):
             absent = absent | among(items, self._excluded)
         item_groups = groups if groups is None or lengths is None else np.repeat(groups, lengths)

@@ -19,6 +19,7 @@ from sqlmine.errors import InputError, RunError, SqlmineError, did_you_mean
 COMMANDS = {
     "mine": "find frequent itemsets and rules, and store them as tables",
     "count": "count given itemsets exactly, or list the baskets that hold them",
+    "estimate": "tell roughly how many itemsets a few thresholds would give",
 }
 
 EXAMPLES = """

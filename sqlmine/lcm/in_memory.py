@@ -3,6 +3,7 @@
 import queue
 import threading
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +26,7 @@ def is_dense(task: Task) -> bool:
     return not task.by_root and len(task.labels) * table.rows <= SPARSEST_BITMAPS * table.items
 
 
-def sparse_bytes(rows: int, items: int, by_root: bool) -> int:
+def sparse_bytes(rows: int, items: Any, by_root: bool) -> Any:
     """What rows and their occurrences take in memory."""
     return 16 * rows + 4 * items + 4 * (rows if by_root else items)
 
@@ -89,10 +90,12 @@ class InMemory:
 
         def search_slice(some: np.ndarray) -> None:
             search, frames = idle.get()
-            search["roots_done"] = 0
+            search["roots_done"] = search["depth"] = search["work"] = 0
             arguments = (some, self._task.groups, self._goal.min_count, deferred)
-            while (status := resume_search(self._words, search, frames, *arguments)) != DONE:
+            status = None
+            while self._goal.go_on(int(search["work"][0])) and status != DONE:
                 self._workspace.check()
+                status = resume_search(self._words, search, frames, *arguments)
                 if status == CUBES_FULL:
                     self._report(search)
                 if status == OUT_OF_WORDS:
@@ -169,6 +172,7 @@ class InMemory:
         goal, items = self._goal, len(self._task.labels)
         search = np.zeros(1, SEARCH)
         search["target"], search["longest"] = goal.target, self._longest
+        search["thinning"], search["lot"] = goal.thinning, self._top
         search["min_size"], search["max_size"] = goal.min_size, goal.max_size
         self._field("tally_at", items, search)[:] = 0
         self._field("touched_at", items + 1, search)

@@ -1,7 +1,7 @@
 """LCM as a Miner: encoded baskets in, itemsets out."""
 
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 
@@ -18,12 +18,12 @@ from sqlmine.lcm.solve import solve
 from sqlmine.lcm.task import Goal, Task
 from sqlmine.lcm.top_k import kth_counts
 from sqlmine.mined import Sink, too_many_itemsets
+from sqlmine.options import Options
+from sqlmine.options.values import LARGEST_COUNT
 from sqlmine.runtime.arrays import from_lists
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
-
-_NO_LIMIT = 2**31
 
 
 @contextmanager
@@ -56,12 +56,11 @@ class Lcm:
         catalog, workspace, codes = self.catalog, self._workspace, self._baskets.codes
         options = workspace.options
         output = _Output(self, sink, workspace)
-        target = TARGETS[options.target]
-        goal = Goal(target, output.min_size, output.max_size, catalog.min_count, output.add)
+        goal = self.goal(output.add)
         task = self.whole_task(goal)
         if options.top_k:
             kth = kth_counts(task, goal, catalog, options.top_k, workspace)
-            if target == MAXIMAL:
+            if goal.target == MAXIMAL:
                 output.least = kth
             else:
                 catalog.min_count[:] = kth
@@ -78,6 +77,10 @@ class Lcm:
             ranks = rank_of[codes[offsets[0] : offsets[-1]]]
             offsets = (offsets - offsets[0]).astype(np.int64)
             yield count_itemsets(self._baskets.table, len(rank_of), offsets, ranks, self._workspace)
+
+    def goal(self, found: Callable[[np.ndarray], None]) -> Goal:
+        options = self._workspace.options
+        return Goal(TARGETS[options.target], *_sizes(options), self.catalog.min_count, found)
 
     def whole_task(self, goal: Goal) -> Task:
         baskets, codes = self._baskets, self._baskets.codes
@@ -107,12 +110,14 @@ class Lcm:
         return replace(task, table=table, counts=counts, roots=task.roots[last_of_group & required])
 
 
+def _sizes(options: Options) -> tuple[int, int]:
+    return options.min_size, options.max_size or LARGEST_COUNT
+
+
 class _Output:
     """Expands cubes into the sink, but refuses too many before it lists any of them."""
 
     def __init__(self, miner: Lcm, sink: Sink, workspace: Workspace) -> None:
-        self.min_size = workspace.options.min_size
-        self.max_size = min(workspace.options.max_size or _NO_LIMIT, _NO_LIMIT)
         self.least: np.ndarray | None = None  # by group: a count that itemsets must also reach
         self._catalog, self._sink, self._workspace = miner.catalog, sink, workspace
         self._total = 0.0
@@ -120,7 +125,7 @@ class _Output:
 
     def add(self, words: np.ndarray) -> None:
         catalog, options = self._catalog, self._workspace.options
-        cubes = Cubes.measure(words, self.min_size, self.max_size)
+        cubes = Cubes.measure(words, *_sizes(options))
         if self.least is not None:
             cubes = cubes.where(cubes.counts >= self.least[catalog.group[cubes.first_codes]])
         with self._lock:

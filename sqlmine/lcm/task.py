@@ -20,6 +20,10 @@ class Goal:
     min_count: np.ndarray  # by group; `found` may raise it
     found: Callable[[np.ndarray], None]  # takes an array of cubes, from any thread
     eager: bool = False  # report early and start with the likely best, to raise `min_count` soon
+    # For estimates. A branch with n inside items is searched with a chance of 2**(n - thinning),
+    # and a cube's count tells how many cubes it stands for.
+    thinning: int = 0
+    go_on: Callable[[int], bool] = lambda work: True  # told of the work done, it may give up
 
 
 @dataclass(frozen=True)
@@ -61,7 +65,7 @@ def conditional_task(
     )
     owned = not perfect[root:].any()
     if owned and (goal.target != MAXIMAL or not len(live)):
-        goal.found(np.concatenate([[total, len(cube)], cube]))
+        goal.found(np.concatenate([[1 if goal.thinning else total, len(cube)], cube]))
 
     extending = owned and np.count_nonzero(cube & OPTIONAL == 0) < goal.max_size
     roots = np.arange(np.count_nonzero(live < root) if extending else 0, dtype=np.int32)

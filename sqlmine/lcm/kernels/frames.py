@@ -8,7 +8,7 @@ item at some position keeps the items before that position inside, and puts the 
 A label is twice an item's code, plus OPTIONAL if a perfect extension by it may be left out.
 """
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeAlias
 
 import numba
 import numpy as np
@@ -29,6 +29,8 @@ def _record(*names: str) -> np.dtype:
 FRAME = _record(
     # The itemset: `length` ascending labels, of which `size` are not optional.
     *("cube_at", "length", "size", "count"),
+    # In a thinned search, the frame stands for 2**doublings like it.
+    "doublings",
     # Its live items: their numbers in the database, and their counts.
     *("live_at", "counts_at", "alive", "inside", "next"),
     # The database, which a frame may share with its parent. It is sparse if `width` is 0.
@@ -40,7 +42,7 @@ FRAME = _record(
 )
 SEARCH = _record(
     *("target", "min_size", "max_size", "min_count", "longest"),
-    *("depth", "roots_done", "group", "work", "scans"),
+    *("depth", "roots_done", "group", "work", "scans", "thinning", "lot"),
     # Work space: a count, a list entry and a new number for each item; a slot for each weight bit.
     *("tally_at", "touched_at", "recode_at", "classes_at"),
     # Databases end before `soft_end`, which leaves the words up to `end` for lists of items.
@@ -48,7 +50,8 @@ SEARCH = _record(
     # Found cubes wait here, each as its count, its length and its labels.
     *("cubes_at", "cubes_top", "cubes_end"),
 )
-Frame = Search = Any
+Frame: TypeAlias = Any
+Search: TypeAlias = Any
 Frames = Annotated[np.ndarray, numba.from_dtype(FRAME)[::1]]
 Searches = Annotated[np.ndarray, numba.from_dtype(SEARCH)[::1]]
 

@@ -1,5 +1,7 @@
 """LCM's main loop: prefix-preserving closure extension, which stores no itemset that it found."""
 
+from sqlmine.baskets.fingerprints import scramble
+from sqlmine.baskets.rows import GOLDEN
 from sqlmine.lcm.kernels.bitmaps import extend_dense
 from sqlmine.lcm.kernels.frames import (
     ALL,
@@ -57,6 +59,9 @@ def resume_search(
         search.min_count = min_counts[search.group]
         if words[parent.counts_at + position] < search.min_count:
             continue
+        doublings = max(parent.doublings, search.thinning - position if depth else 0)
+        if doublings > parent.doublings and not _drawn(search, doublings - parent.doublings):
+            continue
         if parent.top + 2 * (parent.alive + parent.width) + search.longest > search.end:
             return OUT_OF_WORDS
 
@@ -64,6 +69,7 @@ def resume_search(
         parent.scans_mark = search.scans
         frames[depth + 1] = parent
         child = frames[depth + 1]
+        child.doublings = doublings
         _add_item(words, search, parent, position, child)
         if search.target == ALL and (position == 0 or child.size == search.max_size):
             wanted = True
@@ -87,6 +93,12 @@ def resume_search(
 
 
 @inline
+def _drawn(search: Search, halvings: int) -> bool:
+    search.lot += GOLDEN
+    return scramble(search.lot) & ((1 << halvings) - 1) == 0
+
+
+@inline
 def _add_item(words: Int64s, search: Search, parent: Frame, position: int, child: Frame) -> None:
     child.count = words[parent.counts_at + position]
     child.inside = child.alive = child.next = 0
@@ -104,7 +116,8 @@ def _add_item(words: Int64s, search: Search, parent: Frame, position: int, child
 @inline
 def _output(words: Int64s, search: Search, frame: Frame) -> None:
     labels = span(words, frame.cube_at, frame.length)
-    words[search.cubes_top], words[search.cubes_top + 1] = frame.count, len(labels)
+    words[search.cubes_top] = 1 << frame.doublings if search.thinning else frame.count
+    words[search.cubes_top + 1] = len(labels)
     out = span(words, search.cubes_top + 2, len(labels))
     for place in range(len(labels)):
         out[place] = labels[place]

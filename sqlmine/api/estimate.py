@@ -1,0 +1,96 @@
+"""Roughly how many itemsets a few thresholds would give."""
+
+import math
+from dataclasses import replace
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.baskets.sampling import sample_baskets
+from sqlmine.errors import InputError
+from sqlmine.lcm import open_lcm
+from sqlmine.lcm.estimating import Estimator
+from sqlmine.options import Options
+from sqlmine.options.values import MIB, share
+from sqlmine.runtime.arrays import to_arrow
+from sqlmine.runtime.jit import prepare_kernels
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import open_source
+
+_SUPPORTS = [share(f"{percent}%") for percent in (50, 20, 10, 5, 2, 1, 0.5, 0.1, 0.05, 0.01)]
+_AROUND_GIVEN = [Fraction(4), Fraction(2), Fraction(1), Fraction(1, 2)]
+_SAMPLE_BYTES = 64 * MIB
+# Below this count in a sample, chance makes too many itemsets look frequent.
+_LEAST_SAMPLE_COUNT = 12
+
+
+def estimate(source: Any, **options: Any) -> pa.Table:
+    """A row for each of a few thresholds: `min_support`, `min_count` and `estimated_itemsets`.
+
+    The thresholds lie around the one given, or else run from 50% down. The estimate is infinite
+    where there are too many to tell. With groups, `min_count` is that of the largest group.
+    """
+    with Workspace(Options.parse(options, needs_threshold=False)) as workspace:
+        return run(source, workspace)
+
+
+def run(given: Any, workspace: Workspace) -> pa.Table:
+    options = workspace.options
+    if options.approximate or options.top_k:
+        raise InputError(
+            "Only exact mining at a threshold can be estimated. Drop the other options."
+        )
+    ladder = _ladder(options)
+    with open_source(given, workspace) as source:
+        prepare_kernels(workspace.progress)
+        source, halvings = sample_baskets(source, *_sample_limits(ladder[-1], workspace), workspace)
+        scale = 2**halvings
+        workspace.options = replace(ladder[-1], min_count=(ladder[-1].min_count or 0) // scale)
+        with open_lcm(source, workspace) as miner:
+            goal = miner.goal(lambda cubes: None)
+            estimator = Estimator(replace(miner.whole_task(goal), share=0), goal, workspace)
+            sizes, size_of = np.unique(miner.catalog.baskets * scale, return_inverse=True)
+            workspace.phase("estimating", len(ladder))
+            rows: list[tuple[float, int, float]] = []
+            for step in ladder:
+                counts = np.array([step.threshold(int(size)) for size in sizes])
+                in_sample = np.ceil(counts / scale).astype(np.int64)
+                if rows and scale > 1 and in_sample[-1] < _LEAST_SAMPLE_COUNT:
+                    break
+                found = estimator.itemsets(in_sample[size_of])
+                support = step.min_support or counts[-1] / max(sizes[-1], 1)
+                rows.append((float(support), counts[-1], _two_digits(found)))
+                workspace.progress.advance(1)
+                if counts[-1] == 1 or (len(ladder) > 4 and rows[-1][-1] > options.max_itemsets):
+                    break
+    columns = [to_arrow(np.array(column)) for column in zip(*rows, strict=True)]
+    return pa.table(columns, names=["min_support", "min_count", "estimated_itemsets"])
+
+
+def _ladder(options: Options) -> list[Options]:
+    if not options.min_support and not options.min_count:
+        return [replace(options, min_support=support) for support in _SUPPORTS]
+    return [
+        replace(
+            options,
+            min_support=options.min_support and options.min_support * factor,
+            min_count=options.min_count and math.ceil(options.min_count * factor),
+        )
+        for factor in _AROUND_GIVEN
+        if (options.min_support or 0) * factor <= 1
+    ]
+
+
+def _sample_limits(lowest: Options, workspace: Workspace) -> tuple[int, int]:
+    """The most bytes and halvings that leave the lowest threshold something to count."""
+    if lowest.group_by or lowest.weight:
+        return 0, 0  # a small group or a heavy basket would be all or nothing
+    if lowest.min_count:
+        return _SAMPLE_BYTES, max((lowest.min_count // _LEAST_SAMPLE_COUNT).bit_length() - 1, 0)
+    return min(_SAMPLE_BYTES, workspace.budget() // 4), 62
+
+
+def _two_digits(itemsets: float | None) -> float:
+    return math.inf if itemsets is None else float(f"{itemsets:.2g}")

@@ -19,7 +19,7 @@ T = TypeVar("T")
 U = TypeVar("U")
 
 BATCH_BYTES = 8 * MIB
-_SMALL_BATCH = BATCH_BYTES // 8
+_SMALL_BATCH = BATCH_BYTES // 6
 _MOST_AHEAD = 4
 
 
@@ -111,7 +111,7 @@ def evenly(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         elif len(batch):
             waiting.append(batch)
             held += max(size, 1024)
-            if held > _SMALL_BATCH:
+            if held > 2 * _SMALL_BATCH:
                 yield _joined(waiting)
                 held = 0
     if waiting:

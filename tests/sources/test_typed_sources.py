@@ -90,6 +90,17 @@ def test_batches_are_bounded(tmp_path, stored, shape):
     assert len(sizes) < 20
 
 
+@pytest.mark.parametrize(
+    "writing", [{}, {"use_dictionary": False, "column_encoding": {"sku": "DELTA_BYTE_ARRAY"}}]
+)
+def test_distinct_text_builds_no_dictionary(tmp_path, writing):
+    numbers = pa.array(np.arange(600_000))
+    table = pa.table({"order_id": numbers, "sku": numbers.cast(pa.string())})
+    pq.write_table(table, tmp_path / "a.parquet", **writing)
+    with opened(tmp_path / "a.parquet", **LONG) as source:
+        assert {batch["item"].type for batch in source.batches()} == {pa.string()}
+
+
 def test_hive_partitions_and_widened_types(tmp_path):
     for folder, kind in [("5", pa.int8()), ("__HIVE_DEFAULT_PARTITION__", pa.int64())]:
         (path := tmp_path / "[all]" / f"store={folder}").mkdir(parents=True)

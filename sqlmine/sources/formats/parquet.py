@@ -83,6 +83,8 @@ def _opened(path: Path, coded: list[str] | None = None) -> Iterator[pq.ParquetFi
 
 
 def _read(path: Path, names: list[str], coded: list[str]) -> Iterator[pa.RecordBatch]:
+    with _opened(path) as file:
+        coded = [name for name in coded if _has_small_dictionaries(file.metadata, name)]
     with _opened(path, coded) as file:
         prefixes = tuple(name + "." for name in names)
         paths = (file.schema.column(leaf).path for leaf in range(file.metadata.num_columns))
@@ -93,6 +95,18 @@ def _read(path: Path, names: list[str], coded: list[str]) -> Iterator[pa.RecordB
             rows = max(1, BATCH_BYTES * group.num_rows // max(size, 1))
             # Arrow's own threads would keep memory that no budget counts.
             yield from file.iter_batches(rows, [position], names, use_threads=False)
+
+
+def _has_small_dictionaries(metadata: pq.FileMetaData, name: str) -> bool:
+    """Where a writer gave up on a dictionary, Arrow would build one of the whole row group."""
+    leaves = [at for at in range(metadata.num_columns) if metadata.schema.column(at).path == name]
+    chunks = (metadata.row_group(at).column(leaves[0]) for at in range(metadata.num_row_groups))
+    return all(
+        chunk.has_dictionary_page
+        and not any(encoding.startswith("DELTA") for encoding in chunk.encodings)
+        and chunk.total_uncompressed_size <= min(3 * chunk.num_values + MIB, BATCH_BYTES)
+        for chunk in chunks
+    )
 
 
 def _decoded_bytes(chunk: pq.ColumnChunkMetaData) -> int:

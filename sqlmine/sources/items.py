@@ -64,6 +64,8 @@ def typed_items(
             item = pa.nulls(1, item_type)
         if from_text and is_text(item_type):
             item = clean_text(item)
+        elif from_text and pa.types.is_integer(item_type) and str(item[0]) != str(value).strip():
+            item = pa.nulls(1, item_type)  # 007 is not 7
         if item.null_count:
             raise InputError(
                 f"{flag(option)} {value!r} cannot be an item of this source, whose items have "

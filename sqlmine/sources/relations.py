@@ -117,8 +117,8 @@ def _wide_items(
         cells=", ".join(cells),
         enough=wide.ENOUGH_VALUES,
     )
-    for place, value in database.fetch(values, everything.values):
-        columns[place].see(value)
+    for place, value, count in database.fetch(values, everything.values):
+        columns[place].see(value, count)
     flags = wide.one_hot_columns(columns, relation.label, workspace)
     present = ", ".join(map(literal, wide.means_present(columns, flags)))
     items = (

@@ -1,8 +1,10 @@
 """The wide layout: a one-hot column gives the item `column`, any other `column=value`."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import pyarrow as pa
 
@@ -22,13 +24,17 @@ ENOUGH_VALUES = 64
 @dataclass
 class Column:
     name: str
-    values: set[str] = field(default_factory=set)  # some of them, as `_meaning` gives them
+    counts: Counter[str] = field(default_factory=Counter)  # of some values, by their `_meaning`
     spellings: set[str] = field(default_factory=set)  # the same, as the source has them
 
-    def see(self, value: str | None) -> None:
-        if value and value != MISSING and value not in self.spellings:
+    def see(self, value: str | None, count: int) -> None:
+        if value and value != MISSING:
             self.spellings.add(value)
-            self.values.add(_meaning(value))
+            self.counts[_meaning(value)] += count
+
+    @property
+    def values(self) -> set[str]:
+        return set(self.counts)
 
     @property
     def is_flag(self) -> bool:
@@ -41,6 +47,7 @@ class Column:
         return len(strays) == 1 < len(self.values) and not min(strays).lstrip("-").isdecimal()
 
 
+@lru_cache(1024)
 def _meaning(value: str) -> str:
     number = _ZERO_OR_ONE.fullmatch(value.lower())
     return number[1] if number else value.lower()
@@ -59,11 +66,12 @@ def one_hot_columns(columns: list[Column], label: str, workspace: Workspace) -> 
         return {column.name for column in columns}
     flags = {column.name for column in columns if column.values and column.is_flag}
     spoiled = [column for column in others if column.is_spoiled_flag]
-    counts = [column for column in others if "0" in column.values]
-    if 2 * (len(flags) + len(spoiled)) >= len(flags) + len(others) and (
-        spoiled or len(counts) == len(others)
-    ):
-        column = (spoiled or counts)[0]
+    mostly_flags = 2 * (len(flags) + len(spoiled)) >= len(flags) + len(others)
+    # Codes of categories may start at 0 too, but quantities are 0 most of the time.
+    mostly_zeros = sum(2 * column.counts["0"] - column.counts.total() for column in others) > 0
+    quantities = all(column.counts["0"] for column in others) and (mostly_flags or mostly_zeros)
+    if quantities or (spoiled and mostly_flags):
+        column = (spoiled or others)[0]
         raise InputError(
             f"{label} looks one-hot, but column {column.name!r} holds "
             f"{min(column.values - _SURE_FLAGS)[:60]!r}. Leave only 0 and 1 in it, write "

@@ -84,8 +84,9 @@ def _look_at(codes: np.ndarray, values: pa.Array, columns: list[wide.Column]) ->
     places, rows = np.nonzero(np.diff(ordered, axis=1, prepend=-1))
     early = np.arange(len(places)) - np.searchsorted(places, places) < wide.ENOUGH_VALUES
     seen = values.take(to_arrow(ordered[places[early], rows[early]])).to_pylist()
-    for place, value in zip(places[early].tolist(), seen, strict=True):
-        columns[unsettled[place]].see(value)
+    counts = np.diff(places * ordered.shape[1] + rows, append=ordered.size)[early]
+    for place, value, count in zip(places[early].tolist(), seen, counts.tolist(), strict=True):
+        columns[unsettled[place]].see(value, count)
 
 
 def _lists(

@@ -63,6 +63,9 @@ def test_items_keep_their_type(tmp_path, value, kind, typed):
 def test_option_items_of_text_files_are_cleaned():
     items = typed_items([" e\u0301 ", 7], pa.string(), from_text=True)
     assert items.to_pylist() == ["é", "7"]
+    assert typed_items([" 7"], pa.int64(), from_text=True).to_pylist() == [7]
+    with pytest.raises(InputError, match="007"):
+        typed_items(["007"], pa.int64(), from_text=True)
 
 
 @pytest.mark.parametrize("value", ["milk", 1.5, "300", None])

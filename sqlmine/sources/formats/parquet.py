@@ -83,8 +83,9 @@ def _opened(path: Path, coded: list[str] | None = None) -> Iterator[pq.ParquetFi
 
 
 def _read(path: Path, names: list[str], coded: list[str]) -> Iterator[pa.RecordBatch]:
-    with _opened(path) as file:
-        coded = [name for name in coded if _has_small_dictionaries(file.metadata, name)]
+    if coded:
+        with _opened(path) as file:
+            coded = [name for name in coded if _has_small_dictionaries(file.metadata, name)]
     with _opened(path, coded) as file:
         prefixes = tuple(name + "." for name in names)
         paths = (file.schema.column(leaf).path for leaf in range(file.metadata.num_columns))

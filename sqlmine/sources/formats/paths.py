@@ -131,7 +131,7 @@ def _is_data(name: str) -> bool:
     """Writers leave markers, checksums, locks and notes beside their data."""
     if name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name):
         return False
-    return not name.lower().startswith(("readme", "license")) and not name.endswith((".md", ".crc"))
+    return not re.fullmatch(r"(?i)(readme|licen[sc]e)(\.txt)?|.*\.(md|crc)", name)
 
 
 def _matching(pattern: Path, label: str) -> tuple[list[Path], Path]:

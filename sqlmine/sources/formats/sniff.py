@@ -47,9 +47,24 @@ def text_format(file: TextFile, by_suffix: str, options: Options) -> str:
         return "csv"
     if options.delimiter:
         return "fimi" if _given_delimiter(options) == " " else "csv"
-    if re.search(r"[,;|]", lines) or ("\t" in lines and re.search(r"[^\s\d] +\S", lines)):
+    return _spaced_or_delimited(lines, file, by_suffix)
+
+
+def _spaced_or_delimited(lines: str, file: TextFile, by_suffix: str) -> str:
+    if by_suffix == "text" and "\t" in lines and re.search(r"[^\s\d] +\S", lines):
+        return "csv"  # tabs between names of several words
+    several = [
+        line for line in lines.split("\n")[:_SAMPLE_RECORDS] if re.search(r"[,;|]|\S\s+\S", line)
+    ]
+    marked = sum(bool(re.search("[,;|]", line)) for line in several)
+    if 2 * marked > len(several):
         return "csv"
-    return "fimi"
+    if not marked or (by_suffix == "fimi" and 10 * marked < len(several)):
+        return "fimi"
+    raise InputError(
+        f"The items of {file.label} could be separated by spaces or by punctuation. "
+        "Pass --delimiter, such as --delimiter space or --delimiter ','."
+    )
 
 
 def _is_spaced(file: TextFile, options: Options) -> bool:

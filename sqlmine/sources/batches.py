@@ -65,6 +65,8 @@ def conform(column: pa.Array, kind: pa.DataType) -> pa.Array:
         if values.null_count or len(values) > len(column):
             return values.take(column.indices)
         return pa.DictionaryArray.from_arrays(column.indices.cast(pa.int32()), values, safe=False)
+    if column.type in (pa.large_string(), pa.large_binary()) and column.offset:
+        column = pa.concat_arrays([column])  # a slice may start past what 32-bit offsets reach
     return column if column.type == kind else column.cast(kind)
 
 

@@ -1,5 +1,6 @@
 """Data that a Python program holds: Arrow, pandas, Polars, DuckDB relations and iterables."""
 
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
@@ -8,17 +9,10 @@ import pyarrow as pa
 from sqlmine.db.database import quote
 from sqlmine.errors import InputError
 from sqlmine.options import Options
-from sqlmine.sources.table import (
-    Rows,
-    Table,
-    basket_batch,
-    basket_schema,
-    basket_table,
-    settle_types,
-)
+from sqlmine.sources.table import Rows, Table, basket_batch, basket_table
+from sqlmine.sources.values import python_values, settle_types
 
 _CHUNK = 2**18  # rows of a frame, or items of an iterable, converted at a time
-_ONE_TYPE = "Items must all have one type, such as str or int. Convert them first"
 
 
 def open_object(given: Any, options: Options) -> Table:
@@ -50,11 +44,8 @@ def open_object(given: Any, options: Options) -> Table:
             f"A {type(given).__name__} is no source. Pass a path, an Arrow table or stream, a "
             "data frame, a DuckDB relation or an iterable of baskets."
         )
-    batches = (basket_batch(_basket_lists(chunk)) for chunk in _chunks(given))
-    rows = settle_types(["items"], batches, "The iterable")
-    if rows.schema.types == [pa.null()]:
-        rows = rows._replace(schema=basket_schema(pa.null()))
-    return basket_table("The iterable", rows)
+    batches = map(basket_batch, _basket_lists(given))
+    return basket_table("The iterable", settle_types(["items"], batches, "The iterable"))
 
 
 def _arrow_table(table: pa.Table) -> Table:
@@ -83,8 +74,16 @@ def _dataset(dataset: Any) -> Table:
 
 def _relation(relation: Any) -> Table:
     def select(names: list[str], repeating: list[str]) -> Rows:
-        reader = relation.project(", ".join(map(quote, names))).to_arrow_reader(_CHUNK // 4)
-        return Rows(reader.schema, iter(reader))
+        from sqlmine.db.duck import translating
+
+        with translating("The relation"):
+            reader = relation.project(", ".join(map(quote, names))).to_arrow_reader(_CHUNK // 4)
+
+        def batches() -> Iterator[pa.RecordBatch]:
+            with translating("The relation"):
+                yield from reader
+
+        return Rows(reader.schema, batches())
 
     return Table("The relation", list(relation.columns), select)
 
@@ -94,6 +93,8 @@ def _polars(frame: Any) -> Table:
         import polars
 
         chosen = frame.select(polars.selectors.by_name(names))
+        if polars.Object in chosen.collect_schema().dtypes():  # Arrow would get their addresses
+            raise InputError("A column of the frame holds Python objects. Convert it to text.")
         eager = isinstance(chosen, polars.DataFrame)
         parts = [chosen] if eager else chosen.collect_batches(chunk_size=_CHUNK)
         batches = (batch for part in parts for batch in pa.RecordBatchReader.from_stream(part))
@@ -105,67 +106,62 @@ def _polars(frame: Any) -> Table:
 
 def _pandas(frame: Any) -> Table:
     labels = {str(label): label for label in frame.columns}
-    levels = [level for level in frame.index.names if level and level not in labels]
-
-    def column(name: str) -> Any:
-        values = frame[labels[name]] if name in labels else frame.index.get_level_values(name)
-        return values.array
-
-    def convert(name: str, values: Any, kind: pa.DataType | None = None) -> pa.Array:
-        try:
-            dense = values.to_dense() if hasattr(values, "to_dense") else values
-            return pa.array(dense, kind, from_pandas=True)
-        except (pa.ArrowException, OverflowError) as error:
-            raise InputError(f"Column {name!r} cannot be read. {_ONE_TYPE} ({error}).") from None
+    levels = [level for level in frame.index.names if isinstance(level, str)]
 
     def select(names: list[str], repeating: list[str]) -> Rows:
-        columns = {name: column(name) for name in names}
-        types = {
-            name: pa.infer_type(values.to_numpy(), from_pandas=True)
-            if str(values.dtype) == "object" and len(values)
-            else convert(name, values[:0]).type
-            for name, values in columns.items()
-        }
-        step = max(4096, 4 * _CHUNK // max(len(names), 4))
+        columns = [
+            (frame[labels[name]] if name in labels else frame.index.get_level_values(name)).array
+            for name in names
+        ]
+        # An object may be a long list.
+        has_objects = any(column.dtype.name == "object" for column in columns)
+        step = max(4096, (_CHUNK // 4 if has_objects else 4 * _CHUNK) // max(len(names), 4))
 
         def batches() -> Iterator[pa.RecordBatch]:
             for start in range(0, len(frame), step):
-                part = {name: convert(name, columns[name][start : start + step]) for name in names}
-                yield from pa.table(part).to_batches()
+                part = [_from_pandas(column[start : start + step]) for column in columns]
+                yield from pa.table(part, names).to_batches()
 
-        return Rows(pa.schema(types), batches(), len(frame))
+        return settle_types(names, batches(), "The frame")._replace(total=len(frame))
 
     # A named index is a key that options may name, and never a column of items.
-    return Table("The frame", [str(label) for label in frame.columns], select, indexes=levels)
+    indexes = [level for level in levels if level not in labels]
+    return Table("The frame", [str(label) for label in frame.columns], select, indexes=indexes)
 
 
-def _chunks(baskets: Iterable[Any]) -> Iterator[list[list[Any]]]:
-    chunk: list[list[Any]] = []
-    size = 0
+def _from_pandas(values: Any) -> pa.Array:
+    kind = getattr(values, "categories", values).dtype.name
+    if kind.startswith(("period", "interval")):  # Arrow would keep only their inner numbers
+        return python_values([str(value) if value == value else None for value in values])
+    if values.dtype.name == "object":
+        given = values[~values.isna()]
+        if len(given) and _is_basket(given[0]):
+            return next(_basket_lists(values, math.inf))
+    return python_values(values.to_dense() if hasattr(values, "to_dense") else values)
+
+
+def _basket_lists(baskets: Iterable[Any], most: float = _CHUNK) -> Iterator[pa.ListArray]:
+    items: list[Any] = []
+    ends = [0]
     for basket in baskets:
-        # Copied, since a generator may refill one list.
-        chunk.append(basket[:] if type(basket) is list else _as_list(basket))
-        size += len(chunk[-1]) + 1
-        if size >= _CHUNK:
-            yield chunk
-            chunk, size = [], 0
-    if chunk:
-        yield chunk
+        items += basket if type(basket) is list else _items_of(basket)
+        ends.append(len(items))
+        if len(items) + len(ends) >= most:
+            yield pa.ListArray.from_arrays(ends, python_values(items))
+            items, ends = [], [0]
+    yield pa.ListArray.from_arrays(ends, python_values(items))
 
 
-def _as_list(basket: Any) -> list[Any]:
-    if basket is None or (isinstance(basket, float) and basket != basket):
-        return []
-    if isinstance(basket, str | bytes | Mapping) or not isinstance(basket, Iterable):
+def _is_basket(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def _items_of(basket: Any) -> Iterable[Any]:
+    if _is_basket(basket):
+        return basket.tolist() if hasattr(basket, "tolist") else basket
+    if isinstance(basket, str) or python_values([basket]).null_count == 0:
         raise InputError(
             f"Each basket must be a list, set or tuple of items, not a {type(basket).__name__}. "
             "Split text into items first, and pass records as a data frame."
         )
-    return basket.tolist() if hasattr(basket, "tolist") else list(basket)
-
-
-def _basket_lists(chunk: list[list[Any]]) -> pa.Array:
-    try:
-        return pa.array(chunk, from_pandas=True)  # so that NaN is no item
-    except (pa.ArrowException, OverflowError) as error:
-        raise InputError(f"{_ONE_TYPE} ({error}).") from None
+    return ()

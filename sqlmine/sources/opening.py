@@ -94,7 +94,7 @@ def _in_database(
     where = shown(location) if is_url(location) else str(path.resolve())
     if not is_url(location) and path.is_file() and file_format(path) == "sqlite":
         location = f"sqlite:///{quote(where)}"
-    if "://" in location and not location.startswith("postgres"):
+    if "://" in location and not location.startswith(("postgres", "duckdb")):
         from sqlmine.sources.servers import open_server
 
         table, name = stack.enter_context(open_server(given, location, values))

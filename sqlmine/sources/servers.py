@@ -1,7 +1,7 @@
 """Any other database that SQLAlchemy reaches, as a stream of rows."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -11,7 +11,8 @@ import sqlalchemy as sa
 from sqlmine.db import shown
 from sqlmine.errors import InputError, RunError, did_you_mean
 from sqlmine.sources.relations import Relation, as_select, name_parts
-from sqlmine.sources.table import Rows, Table, settle_types
+from sqlmine.sources.table import Rows, Table
+from sqlmine.sources.values import python_values, settle_types
 
 _ROWS = 20_000
 # Everything in which a `$name` is no parameter comes first.
@@ -46,7 +47,7 @@ def open_server(
                     )
                     for rows in chosen.partitions(max(100, 4 * _ROWS // max(len(wanted), 4))):
                         yield pa.RecordBatch.from_arrays(
-                            list(map(_column, wanted, zip(*rows, strict=True))), wanted
+                            list(map(python_values, zip(*rows, strict=True))), wanted
                         )
 
             return settle_types(wanted, batches(), label)
@@ -85,18 +86,6 @@ def _bound(select: str, params: Mapping[str, object]) -> sa.TextClause:
         lambda token: f" :{token[1]} " if token[1] in used else token[0], select.replace(":", r"\:")
     )
     return sa.text(text).bindparams(**{name: params[name] for name in used})
-
-
-def _column(name: str, values: Sequence[object]) -> pa.Array:
-    try:
-        column = pa.array(values)
-    except (pa.ArrowException, OverflowError) as error:
-        raise InputError(
-            f"Column {name!r} holds values of several types ({error}). Cast it in a SELECT."
-        ) from None
-    if pa.types.is_decimal(column.type):  # the digits seen so far need not be all
-        return column.cast(pa.decimal128(38, column.type.scale))
-    return column
 
 
 @contextmanager

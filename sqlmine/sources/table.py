@@ -1,16 +1,12 @@
 """What every format looks like before a layout is applied to it."""
 
-import itertools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import pyarrow as pa
 
-from sqlmine.errors import InputError
-
 UNKNOWN_TYPES = (pa.null(), pa.list_(pa.null()))
-_UNSETTLED_BYTES = 2**25
 
 
 class Rows(NamedTuple):
@@ -31,33 +27,6 @@ class Table:
     from_text: bool = False
     layout: str | None = None  # what the format implies when no option says otherwise
     indexes: Sequence[str] = ()  # columns that count only if an option names them
-
-
-def settle_types(names: list[str], batches: Iterator[pa.RecordBatch], label: str) -> Rows:
-    """For batches made of Python values: a column has the type of its first value."""
-    types = dict.fromkeys(names, pa.null())
-    first: list[pa.RecordBatch] = []
-    held = 0
-    for batch in batches:
-        first.append(batch)
-        held += batch.nbytes
-        types |= {name: batch[name].type for name in names if types[name] in UNKNOWN_TYPES}
-        if held > _UNSETTLED_BYTES or not any(kind in UNKNOWN_TYPES for kind in types.values()):
-            break
-
-    def checked() -> Iterator[pa.RecordBatch]:
-        for batch in itertools.chain((first.pop(0) for _ in range(len(first))), batches):
-            for name, kind in types.items():
-                found = batch[name].type
-                decimals = pa.types.is_decimal(kind) and pa.types.is_decimal(found)
-                if not (found in (kind, *UNKNOWN_TYPES) or kind in UNKNOWN_TYPES or decimals):
-                    raise InputError(
-                        f"{label} has both {kind} and {found} among its {name}. "
-                        "Convert them to one type first."
-                    )
-            yield batch
-
-    return Rows(pa.schema(types), checked())
 
 
 def basket_table(label: str, rows: Rows, *, from_text: bool = False) -> Table:

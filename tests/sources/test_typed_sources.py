@@ -9,6 +9,7 @@ from uuid import UUID
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
@@ -129,6 +130,21 @@ def test_a_pandas_index_is_a_key_and_never_an_item(tmp_path):
 def test_iterables():
     assert baskets([[], None, (1, None), np.array([2]), iter([3])]) == bag([], [], [1], [2], [3])
     assert baskets([]) == bag()
+    assert baskets([[UUID(int=1)]]) == bag([UUID(int=1)])
+
+
+def test_pandas_objects():
+    cells = [np.nan, frozenset("a"), pd.array(["b", None]), ("c",), pd.NA]
+    assert baskets(pd.DataFrame({"sku": cells})) == bag([], ["a"], ["b"], ["c"], [])
+    months = pd.PeriodIndex(["2024-01", None], freq="M")
+    frame = pd.DataFrame({"age": pd.cut([30, 99], [20, 40]), "month": months})
+    assert baskets(frame, layout="wide") == bag(["age=(20, 40]", "month=2024-01"], [])
+
+
+def test_text_that_starts_past_two_gigabytes():
+    offsets, untouched = np.array([0, 2**31, 2**31 + 1]), np.zeros(2**31 + 1, np.uint8)
+    texts = pa.LargeStringArray.from_buffers(2, pa.py_buffer(offsets), pa.py_buffer(untouched))
+    assert baskets(pa.table({"order_id": [1], "sku": texts[1:]}), **LONG) == bag(["\0"])
 
 
 @pytest.mark.parametrize(
@@ -139,6 +155,7 @@ def test_iterables():
         ([[1] * 2**18, ["a"]], {}, "one type"),
         ([[[1]]], {}, "nested"),
         ([[1]], LONG, "no columns"),
+        (pl.DataFrame({"order_id": [1], "sku": [object()]}), LONG, "Python objects"),
         (5, {}, "no source"),
         (np.eye(2), {}, "one-hot"),
         (pd.DataFrame({"order_id": [1, 2], "sku": [1, "a"]}), LONG, "one type"),

@@ -132,7 +132,7 @@ def _pandas(frame: Any) -> Table:
 def _from_pandas(values: Any) -> pa.Array:
     kind = getattr(values, "categories", values).dtype.name
     if kind.startswith(("period", "interval")):  # Arrow would keep only their inner numbers
-        return python_values([str(value) if value == value else None for value in values])
+        return python_values(values.astype("category").rename_categories(str))
     if values.dtype.name == "object":
         given = values[~values.isna()]
         if len(given) and _is_basket(given[0]):

@@ -9,6 +9,11 @@ if TYPE_CHECKING:
     from sqlmine.api.count import count as count
     from sqlmine.api.estimate import estimate as estimate
     from sqlmine.api.mine import mine as mine
+    from sqlmine.api.runs import drop as drop
+    from sqlmine.api.runs import publish as publish
+    from sqlmine.api.runs import runs as runs
+    from sqlmine.results import Result as Result
+    from sqlmine.results import open as open
 
 __version__ = "0.1.0"
 
@@ -17,10 +22,15 @@ _HOMES = {
     "count": "sqlmine.api.count",
     "estimate": "sqlmine.api.estimate",
     "mine": "sqlmine.api.mine",
+    "drop": "sqlmine.api.runs",
+    "publish": "sqlmine.api.runs",
+    "runs": "sqlmine.api.runs",
+    "open": "sqlmine.results",
+    "Result": "sqlmine.results",
 }
 
 __all__ = ["BusyError", "InputError", "LimitError", "RunError", "SqlmineError"]
-__all__ += list(_HOMES)
+__all__ += [name for name in _HOMES if name != "open"]  # a star import must not hide the built-in
 
 
 def __getattr__(name: str) -> Any:
@@ -30,4 +40,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return [*__all__, "open"]

@@ -22,19 +22,28 @@ def mine(source: Any, **options: Any) -> Result:
 
 
 def run(given: Any, workspace: Workspace) -> Result:
-    with (
-        open_source(given, workspace) as source,
-        open_destination(source, workspace) as destination,
-    ):
-        with open_miner(source, workspace) as miner:
-            itemsets = StagedItemsets(miner.catalog, workspace)
-            miner.mine(itemsets.append)
-            rules = None
-            if workspace.options.min_confidence is not None:
-                from sqlmine.rules import derive_rules
+    with open_destination(workspace) as destination:
+        with open_source(given, workspace) as source:
+            destination.claim(source)
+            mined = mine_source(source, workspace)
+        return destination.publish(mined)
 
-                rules = derive_rules(itemsets, miner, workspace)
-        return destination.publish(Mined(miner.catalog, itemsets, rules))
+
+def mine_source(source: Source, workspace: Workspace) -> Mined:
+    options = workspace.options
+    # Typed first, so that a bad one is refused before the mining.
+    consequents = (
+        source.typed_items(options.consequent, "consequent") if options.consequent else None
+    )
+    with open_miner(source, workspace) as miner:
+        itemsets = StagedItemsets(miner.catalog, workspace)
+        miner.mine(itemsets.append)
+        rules = None
+        if options.min_confidence is not None:
+            from sqlmine.rules import derive_rules
+
+            rules = derive_rules(itemsets, miner, workspace, consequents)
+    return Mined(miner.catalog, itemsets, rules)
 
 
 def open_miner(source: Source, workspace: Workspace) -> AbstractContextManager[Miner]:

@@ -20,6 +20,9 @@ COMMANDS = {
     "mine": "find frequent itemsets and rules, and store them as tables",
     "count": "count given itemsets exactly, or list the baskets that hold them",
     "estimate": "tell roughly how many itemsets a few thresholds would give",
+    "runs": "list the recorded runs, also the failed ones",
+    "drop": "remove a stored result",
+    "publish": "publish a result that found its DuckDB file busy",
 }
 
 EXAMPLES = """

@@ -64,8 +64,15 @@ class Database(ABC):
         self.execute(f"CREATE {'TEMPORARY ' if temporary else ''}TABLE {table} ({columns})")
 
     @abstractmethod
-    def insert(self, table: str, rows: pa.RecordBatchReader) -> None:
-        """Bulk-load rows in bounded memory. Columns are matched by position."""
+    def insert(self, table: str, rows: pa.RecordBatchReader, *, fresh: bool = False) -> None:
+        """Bulk-load rows in bounded memory. Columns are matched by position.
+
+        A `fresh` table was created in this transaction. Even older snapshots will see its rows.
+        """
+
+    @abstractmethod
+    def alias(self, queries: Mapping[str, str]) -> None:
+        """Let SELECTs on this connection call these queries by name. It needs no privilege."""
 
     @contextmanager
     def transaction(self, *, snapshot: bool = False) -> Iterator[None]:

@@ -1,6 +1,6 @@
 """DuckDB, through its own API."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
@@ -82,13 +82,18 @@ class DuckDB(Database):
         with self.translating():
             return str(self.connection.from_arrow(no_rows).types[0])
 
-    def insert(self, table: str, rows: pa.RecordBatchReader) -> None:
+    def insert(self, table: str, rows: pa.RecordBatchReader, *, fresh: bool = False) -> None:
         with self.registered("sqlmine_incoming", rows):
             self.execute(f"INSERT INTO {table} SELECT * FROM sqlmine_incoming")
 
+    def alias(self, queries: Mapping[str, str]) -> None:
+        for name, query in queries.items():
+            self.execute(f"CREATE OR REPLACE TEMPORARY VIEW {quote(name)} AS {query}")
+
     @contextmanager
-    def registered(self, name: str, data: pa.Table | pa.RecordBatchReader) -> Iterator[None]:
-        """Arrow data as a temporary view, not copied. A reader can be scanned once."""
+    def registered(self, name: str, data: Any) -> Iterator[None]:
+        """Arrow data as a temporary view, not copied: a reader, which can be scanned once, or
+        anything that has a table's `schema` and `to_reader`."""
         if isinstance(data, pa.RecordBatchReader):
             data = pa.RecordBatchReader.from_batches(data.schema, self._noting_errors(data))
         with self.translating():
@@ -168,14 +173,15 @@ class DuckDB(Database):
 class _Stream:
     """Hides the data's class, which would make DuckDB import pyarrow.dataset, and so pandas."""
 
-    def __init__(self, data: pa.Table | pa.RecordBatchReader) -> None:
+    def __init__(self, data: Any) -> None:
         self._data = data
 
     def __arrow_c_schema__(self) -> Any:
         return self._data.schema.__arrow_c_schema__()
 
     def __arrow_c_stream__(self, requested_schema: Any = None) -> Any:
-        return self._data.__arrow_c_stream__(requested_schema)
+        reader = self._data.to_reader() if hasattr(self._data, "to_reader") else self._data
+        return reader.__arrow_c_stream__(requested_schema)
 
 
 def _used_by(statement: Any, values: Values) -> dict[str, object]:

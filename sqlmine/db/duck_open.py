@@ -1,5 +1,9 @@
 """Opens DuckDB: a private instance, or a file that this process may have open already."""
 
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -7,7 +11,7 @@ import duckdb
 
 from sqlmine.db.database import literal
 from sqlmine.db.duck import DuckDB, not_a_database, translating
-from sqlmine.errors import BusyError, InputError
+from sqlmine.errors import BusyError, InputError, RunError
 from sqlmine.runtime.workspace import Workspace
 
 _CONFIG: dict[str, Any] = {
@@ -32,6 +36,35 @@ def open_file(location: str, workspace: Workspace | None, read_only: bool) -> Du
         raise InputError(
             f"{location} cannot be a DuckDB file. Name a file in a folder that exists."
         )
+    if read_only or (path.exists() and path.stat().st_size):
+        return _join(path, location, workspace, read_only)
+    with _creating(path):
+        return _join(path, location, workspace, read_only)
+
+
+@contextmanager
+def _creating(path: Path) -> Iterator[None]:
+    """DuckDB refuses an empty file, as mktemp leaves one, and a full disk would leave a stub."""
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)  # or the empty file might be another run's new one
+        mode = path.stat().st_mode if path.exists() else None
+        if mode and path.stat().st_size:
+            yield
+            return
+        path.unlink(missing_ok=True)
+        try:
+            yield
+        except RunError:
+            path.unlink(missing_ok=True)
+            raise
+        if mode:
+            path.chmod(mode)
+    finally:
+        os.close(folder)
+
+
+def _join(path: Path, location: str, workspace: Workspace | None, read_only: bool) -> DuckDB:
     # A process has one instance of a file, which can be joined only with the settings it has.
     for config in (_CONFIG, {}):
         for mode in (True, False) if read_only else (False,):

@@ -2,7 +2,7 @@
 
 import re
 import select
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Mapping
 from contextlib import AbstractContextManager, suppress
 from typing import Any
 
@@ -12,7 +12,7 @@ from psycopg import pq
 from psycopg.sql import Literal
 
 from sqlmine.db import postgres_text, postgres_types
-from sqlmine.db.database import CHECK_SECONDS, Database, Values
+from sqlmine.db.database import CHECK_SECONDS, Database, Values, quote
 from sqlmine.db.location import shown
 from sqlmine.db.postgres_open import open_connection, translating
 from sqlmine.errors import InputError
@@ -20,6 +20,7 @@ from sqlmine.runtime.workspace import Workspace
 
 _CHUNK_BYTES = 2 * 2**20
 _ROWS_PER_WRITE = 16_384
+_SELECT = re.compile(r"[\s(]*(SELECT|WITH)\b", re.IGNORECASE)
 # Everything in which a `$name` is no parameter comes first.
 _TOKENS = re.compile(
     r"""--[^\n]* | /\*.*?\*/ | "[^"]*" | [eE]'(?:[^'\\]|\\.|'')*' | '[^']*' | \w[\w$]*
@@ -35,8 +36,7 @@ class Postgres(Database):
     def __init__(self, url: str, workspace: Workspace | None) -> None:
         super().__init__(shown(url), workspace)
         self.connection = open_connection(url)
-        # Rounding could merge two items, but suits the averages in an analyst's query.
-        self.rounds_numerics = False
+        self._aliases: dict[str, str] = {}
         self._download: Generator[pa.RecordBatch, None, None] | None = None
 
     def describe(self, sql: str, values: Values = None) -> pa.Schema:
@@ -49,8 +49,9 @@ class Postgres(Database):
     def stream(self, sql: str, values: Values = None) -> pa.RecordBatchReader:
         schema = self.describe(sql, values)
         names = [f"c{position}" for position in range(len(schema))]
+        # Rounding could merge two items of a source, but suits the averages in a query of results.
         columns = ", ".join(
-            postgres_text.selected(name, kind, self.rounds_numerics)
+            postgres_text.selected(name, kind, round_numerics=bool(self._aliases))
             for name, kind in zip(names, schema.types, strict=True)
         )
         query = f"SELECT {columns} FROM {self._subquery(sql, values)} AS q({', '.join(names)})"
@@ -60,8 +61,8 @@ class Postgres(Database):
     def type_name(self, kind: pa.DataType) -> str:
         return postgres_types.type_name(kind)
 
-    def insert(self, table: str, rows: pa.RecordBatchReader) -> None:
-        statement = f"COPY {table} FROM STDIN (FORMAT csv)"
+    def insert(self, table: str, rows: pa.RecordBatchReader, *, fresh: bool = False) -> None:
+        statement = f"COPY {table} FROM STDIN (FORMAT csv, FREEZE {fresh})"
         with self._running(statement):
             self._end_download()
             with self.connection.cursor().copy(statement.encode()) as copy:
@@ -71,6 +72,10 @@ class Postgres(Database):
                         # Or libpq would buffer all that the server is not ready for.
                         while self.connection.pgconn.flush():
                             self._await_socket(select.POLLOUT)
+
+    def alias(self, queries: Mapping[str, str]) -> None:
+        # Kept for a WITH clause, since a replica or a read-only role can create no view.
+        self._aliases |= queries
 
     def translating(self) -> AbstractContextManager[None]:
         return translating(self.label)
@@ -82,8 +87,14 @@ class Postgres(Database):
 
     def _execute(self, sql: str, values: Values, *, fetch: bool) -> list[tuple[Any, ...]]:
         self._end_download()
+        aliased = self._aliases and _SELECT.match(sql)
+        sql = (
+            f"SELECT * FROM {self._subquery(sql, values)} q"
+            if aliased
+            else self._bound(sql, values)
+        )
         try:
-            cursor = self.connection.execute(self._bound(sql, values).encode())
+            cursor = self.connection.execute(sql.encode())
         except BaseException:
             self._cancel()
             raise
@@ -106,7 +117,13 @@ class Postgres(Database):
         return _TOKENS.sub(replace, sql) if values or single else sql
 
     def _subquery(self, sql: str, values: Values) -> str:
-        return f"(\n{self._bound(sql, values, single=True)}\n)"
+        query = f"(\n{self._bound(sql, values, single=True)}\n)"
+        if not self._aliases:
+            return query
+        named = (
+            f"{quote(name)} AS NOT MATERIALIZED ({each})" for name, each in self._aliases.items()
+        )
+        return f"(WITH {', '.join(named)} SELECT * FROM {query} q)"
 
     def _arrow_type(self, column: psycopg.Column) -> pa.DataType:
         known = self.connection.adapters.types.get(column.type_code)

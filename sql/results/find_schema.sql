@@ -1,0 +1,4 @@
+-- Reads the catalog: a row if the schema exists.
+SELECT 1
+FROM duckdb_schemas()
+WHERE database_name = current_database() AND lower(schema_name) = lower($schema);

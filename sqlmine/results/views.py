@@ -1,0 +1,131 @@
+"""The public relations of a name. They are views, so that what users build on them lasts."""
+
+import re
+import time
+
+import pyarrow as pa
+
+from sqlmine.errors import BusyError, InputError
+from sqlmine.results.schema import Schema, store_name
+from sqlmine.results.shape import KINDS, Shape
+
+_READERS_PATIENCE = 600  # seconds that a change of views waits for queries that read them
+
+
+class Views:
+    def __init__(self, schema: Schema, name: str) -> None:
+        self._schema, self._database, self._name = schema, schema.database, name
+
+    def ours(self, store: int | None) -> list[str]:
+        """The kinds that exist. A relation that does not show this store is refused."""
+        kinds = []
+        for kind in KINDS:
+            relation = self._schema.view_name(self._name, kind)
+            if (definition := self._schema.definition(relation)) is None:
+                continue
+            if store is None or not re.search(rf"\b{_table_of(store, kind)}\b", definition):
+                raise InputError(
+                    f"{self._database.label} has a relation {relation} that sqlmine did not create "
+                    "for this name. Pass another --name or --schema."
+                )
+            kinds.append(kind)
+        return kinds
+
+    def changes(self, store: int | None, shape: Shape) -> dict[str, str]:
+        """What each view needs to take this shape: nothing, "create", "extend" or "rebuild"."""
+        changes = dict.fromkeys(KINDS, "create")
+        for kind in self.ours(store):
+            view = self._schema.view(self._name, kind)
+            old = self._columns(self._database.describe(f"SELECT * FROM {view}"))
+            new = self._columns(shape.schema(kind))
+            if old == new:
+                del changes[kind]
+            elif old == new[: len(old)]:
+                changes[kind] = "extend"
+            else:
+                changes[kind] = "rebuild"
+                self.refuse_breaking(kind, "This run changes the columns of", "pass another --name")
+        return changes
+
+    def refuse_breaking(self, kind: str, deed: str, cure: str) -> None:
+        relation = self._schema.view_name(self._name, kind)
+        values = {"schema": self._schema.name, "relation": relation}
+        values["pattern"] = (
+            rf'(?i)[ .(]"?{_escaped(relation.replace(chr(34), chr(34) * 2))}"?[ ,;)]'
+        )
+        if found := self._database.fetch(self._database.sql("results/dependents"), values):
+            raise InputError(
+                f"{deed} {relation}, which would break {', '.join(name for (name,) in found)}. "
+                f"Drop that first, or {cure}."
+            )
+
+    def showing(self, store: int, shape: Shape, changes: dict[str, str]) -> list[str]:
+        """The statements that point every view at a new store."""
+        statements = []
+        for kind in KINDS:
+            view = self._schema.view(self._name, kind)
+            rebuilt = changes.get(kind) == "rebuild"
+            if rebuilt:
+                statements.append(f"DROP VIEW {view}")
+            statements.append(f"CREATE OR REPLACE VIEW {view} AS {self._query(store, kind)}")
+            if rebuilt and self._database.dialect == "postgres":
+                values = {"view": view, "columns": shape.schema(kind).names}
+                grants = self._database.fetch(self._database.sql("results/grants"), values)
+                statements += [grant for (grant,) in grants]
+        return statements
+
+    def alter(self, statements: list[str]) -> None:
+        """Run statements that lock readers out, without ever deadlocking with one."""
+        script = ";\n".join(statements)
+        if self._database.dialect == "duckdb" or not script:
+            self._database.execute(script)
+            return
+        deadline = time.monotonic() + _READERS_PATIENCE
+        while True:
+            try:
+                self._database.execute(self._database.sql("results/give_way", statements=script))
+                return
+            except BusyError:
+                if time.monotonic() > deadline:
+                    raise
+                self._database.execute("ROLLBACK TO SAVEPOINT give_way")
+                time.sleep(0.1)
+
+    def _query(self, store: int, kind: str) -> str:
+        table = _table_of(store, kind)
+        rows = self._database.sql(
+            "results/current_rows",
+            name=table,
+            table=self._schema.qualified(table),
+            runs=self._schema.runs_table,
+            store=store,
+        )
+        return as_kind(self._schema, kind, rows)
+
+    def _columns(self, columns: pa.Schema) -> list[tuple[str, str]]:
+        cut = 63 if self._database.dialect == "postgres" else None
+        return [
+            (
+                field.name.encode()[:cut].decode(errors="ignore"),
+                self._database.type_name(field.type),
+            )
+            for field in columns
+        ]
+
+
+def stored_kind(kind: str) -> str:
+    return "itemsets" if kind == "itemset_items" else kind
+
+
+def as_kind(schema: Schema, kind: str, stored_rows: str) -> str:
+    if kind != "itemset_items":
+        return stored_rows
+    return schema.database.sql("results/itemset_items", itemsets=stored_rows)
+
+
+def _table_of(store: int, kind: str) -> str:
+    return store_name(store, stored_kind(kind))
+
+
+def _escaped(text: str) -> str:
+    return re.sub(r"[\\.^$|?*+()\[\]{}]", r"\\\g<0>", text)

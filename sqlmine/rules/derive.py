@@ -22,7 +22,6 @@ from sqlmine.runtime.arrays import to_arrow, to_lists, to_numpy
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.items import typed_items
 
 _SEEDS = pa.schema(
     {"antecedent": CODES, "consequent": CODES, "count": pa.int64(), "last_moved": pa.int32()}
@@ -37,12 +36,12 @@ def derive_rules(
 ) -> Spool:
     """Every rule that splits one of `itemsets` and passes the options, as `RULES` batches.
 
-    `consequents` is --consequent as the source types it, which for text files also trims it.
+    `consequents` holds the items of --consequent, in the source's type.
     """
     options, catalog = workspace.options, miner.catalog
     workspace.phase("rules", itemsets.rows)
     prepare_kernels(workspace.progress)
-    movable = _may_be_concluded(catalog.items, options.consequent, consequents)
+    movable = _may_be_concluded(catalog.items, consequents)
     if options.max_consequent_size > 1:
         refuse_explosion(itemsets, movable, miner, options)
     search = _Search(itemsets, movable, miner, workspace)
@@ -61,14 +60,12 @@ def derive_rules(
     return rules
 
 
-def _may_be_concluded(items: pa.Array, given: tuple, typed: pa.Array | None) -> np.ndarray:
-    if not given:
+def _may_be_concluded(items: pa.Array, named: pa.Array | None) -> np.ndarray:
+    if named is None:
         return np.ones(len(items), np.bool_)
-    if typed is None:
-        typed = typed_items(given, items.type, option="consequent")
     if isinstance(items.type, pa.BaseExtensionType):
-        items, typed = items.storage, typed.storage
-    return to_numpy(pc.is_in(items, typed), np.bool_).copy()
+        items, named = items.storage, named.storage
+    return to_numpy(pc.is_in(items, named), np.bool_).copy()
 
 
 @dataclass(frozen=True)

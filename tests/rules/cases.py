@@ -8,7 +8,6 @@ RULE_OPTIONS = {
     "consequent": [["a"], ["b", "c", "f"]],
     "max_consequent_size": [2, 9],
     "non_redundant": [True],
-    "max_rules": [10**6],
 }
 SEARCH_OPTIONS = {
     "target": ["closed", "maximal"],
@@ -31,5 +30,4 @@ def random_options(rng):
         often = name in ("target", "non_redundant", "max_consequent_size")
         if name == "min_confidence" or rng.random() < (0.5 if often else 0.2):
             options[name] = rng.choice(values)
-    options.pop("max_rules", None)
     return options

@@ -66,11 +66,13 @@ def check_against_brute_force(seed, mine):
             "confidence": both / body,
             "lift": both / body / head,
             "leverage": both - body * head,
-            "conviction": None if head == 1 else math.inf if both == body
+            "conviction": math.nan if head == 1 else math.inf if both == body
             else (1 - head) / (1 - both / body),
             "p_value": float(naive_rules.p_value(*counts, n)),
         }  # fmt: skip
-        assert {name: rule[name] for name in measures} == pytest.approx(measures, rel=1e-9)
+        found = {name: math.nan if rule[name] is None else rule[name] for name in measures}
+        assert (rule["conviction"] is None) == (head == 1)
+        assert found == pytest.approx(measures, rel=1e-9, nan_ok=True)
     assert not expected
 
 

@@ -8,7 +8,10 @@ from sqlmine.errors import BusyError, InputError, LimitError, RunError, SqlmineE
 if TYPE_CHECKING:
     from sqlmine.api.count import count as count
     from sqlmine.api.estimate import estimate as estimate
+    from sqlmine.api.export import export as export
     from sqlmine.api.mine import mine as mine
+    from sqlmine.api.related import related as related
+    from sqlmine.api.report import report as report
     from sqlmine.api.runs import drop as drop
     from sqlmine.api.runs import publish as publish
     from sqlmine.api.runs import runs as runs
@@ -21,7 +24,10 @@ __version__ = "0.1.0"
 _HOMES = {
     "count": "sqlmine.api.count",
     "estimate": "sqlmine.api.estimate",
+    "export": "sqlmine.api.export",
     "mine": "sqlmine.api.mine",
+    "related": "sqlmine.api.related",
+    "report": "sqlmine.api.report",
     "drop": "sqlmine.api.runs",
     "publish": "sqlmine.api.runs",
     "runs": "sqlmine.api.runs",

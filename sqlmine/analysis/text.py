@@ -1,22 +1,17 @@
 """Arrow values of any type as text, without a Python object for each row."""
 
 import json
-from functools import cache
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
-
-@cache
-def constant(text: str) -> pa.Scalar:
-    """`pa.scalar(text)` without its import of pandas."""
-    data = text.encode()
-    offsets = bytes(4) + len(data).to_bytes(4, "little")
-    return pa.StringArray.from_buffers(1, pa.py_buffer(offsets), pa.py_buffer(data))[0]
+from sqlmine.sources.items import texts
 
 
-def surround(before: str, texts: pa.Array, after: str) -> pa.Array:
-    return pc.binary_join_element_wise(constant(before), texts, constant(after), constant(""))
+def concatenated(*parts: pa.Array | str, separator: str = "") -> pa.Array:
+    """Row by row. A str stands in every row."""
+    columns = (texts([part])[0] if isinstance(part, str) else part for part in (*parts, separator))
+    return pc.binary_join_element_wise(*columns)
 
 
 def is_list(kind: pa.DataType) -> bool:
@@ -31,7 +26,7 @@ def as_text(values: pa.Array) -> pa.Array:
     """A list becomes a JSON array, so that its items can be told apart again."""
     kind = values.type
     if is_list(kind):
-        return surround("[", joined(values, _as_json(values.flatten()), ", "), "]")
+        return concatenated("[", joined(values, as_json(values.flatten()), ", "), "]")
     if isinstance(kind, pa.BaseExtensionType) and kind != pa.uuid():
         return as_text(values.storage)
     if is_number(kind) or pa.types.is_string(kind) or pa.types.is_date(kind):
@@ -46,8 +41,8 @@ def as_text(values: pa.Array) -> pa.Array:
 def joined(lists: pa.Array, members: pa.Array, separator: str) -> pa.Array:
     """One text for each list, made of `members`, which stand for the flattened lists."""
     offsets = pc.subtract(lists.offsets, lists.offsets[0]).cast(pa.int32())
-    texts = pa.ListArray.from_arrays(offsets, members, mask=lists.is_null())
-    return pc.binary_join(texts, constant(separator))
+    relisted = pa.ListArray.from_arrays(offsets, members, mask=lists.is_null())
+    return pc.binary_join(relisted, texts([separator])[0])
 
 
 def _spelt(values: pa.Array) -> pa.Array:
@@ -59,13 +54,13 @@ def _spelt(values: pa.Array) -> pa.Array:
     return pa.array([spell(value) for value in values.to_pylist()], pa.string())
 
 
-def _as_json(values: pa.Array) -> pa.Array:
-    texts = as_text(values)
-    if not is_number(values.type):
-        if pc.any(pc.match_substring_regex(texts, r'["\\\x00-\x1f]')).as_py():
-            coded = texts.dictionary_encode()
-            quoted = [json.dumps(text, ensure_ascii=False) for text in coded.dictionary.to_pylist()]
-            texts = pa.array(quoted, pa.string()).take(coded.indices)
-        else:
-            texts = surround('"', texts, '"')
-    return pc.coalesce(texts, constant("null")) if texts.null_count else texts
+def as_json(values: pa.Array) -> pa.Array:
+    """Numbers as they are, and everything else as a JSON string."""
+    spelt = as_text(values)
+    if is_number(values.type):
+        return spelt
+    if not pc.any(pc.match_substring_regex(spelt, r'["\\\x00-\x1f]')).as_py():
+        return concatenated('"', spelt, '"')
+    coded = spelt.dictionary_encode()
+    quoted = (json.dumps(text, ensure_ascii=False) for text in coded.dictionary.to_pylist())
+    return texts(quoted).take(coded.indices)

@@ -51,6 +51,7 @@ class Display(Progress):
         self.finished = threading.Event()
         self._phase = Phase("starting", None)
         self._lock = threading.Lock()
+        self._said: set[str] = set()
 
     def phase(self, name: str, total: float | None = None) -> None:
         self._phase = Phase(harmless(name), total)
@@ -59,11 +60,19 @@ class Display(Progress):
         with self._lock:
             self._phase.done += amount
 
+    def note(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self.say(harmless(message))
+
     def follow(self) -> None:
         if not self.finished.wait(self.silent_seconds):
             while not self.finished.wait(0.1):
                 self.show(self._phase, time.monotonic())
             self.close()
+
+    def say(self, line: str) -> None:
+        """Write a line that stays."""
 
     def show(self, phase: Phase, now: float) -> None:
         """Called ten times a second."""
@@ -75,8 +84,8 @@ class Display(Progress):
 class Bar(Display):
     silent_seconds = 1.0
 
-    def note(self, message: str) -> None:
-        _write(f"{_ERASE_LINE}{harmless(message)}\n")
+    def say(self, line: str) -> None:
+        _write(f"{_ERASE_LINE}{line}\n")
 
     def show(self, phase: Phase, now: float) -> None:
         full, empty = "━─" if sys.stderr.encoding.lower() == "utf-8" else "#-"
@@ -99,14 +108,14 @@ class Log(Display):
 
     _logged = ("", 0.0)
 
-    def note(self, message: str) -> None:
-        _write(f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {harmless(message)}\n")
+    def say(self, line: str) -> None:
+        _write(f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {line}\n")
 
     def show(self, phase: Phase, now: float) -> None:
         name, when = self._logged
         if now - when >= (15 if phase.name == name else 1):
             self._logged = (phase.name, now)
-            self.note(f"{phase.name}: {phase.status(now)}")
+            self.say(f"{phase.name}: {phase.status(now)}")
 
 
 def _write(text: str) -> None:

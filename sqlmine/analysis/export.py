@@ -1,0 +1,113 @@
+"""A relation of a result as Parquet, CSV or FIMI text, one batch at a time."""
+
+import codecs
+import os
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from sqlmine.analysis.files import replacing
+from sqlmine.analysis.inquiry import Inquiry, checked
+from sqlmine.analysis.spreadsheet import write_csv
+from sqlmine.analysis.text import as_json, as_text, concatenated, is_number, joined
+from sqlmine.errors import InputError
+from sqlmine.options.values import one_of
+
+FORMATS = {".parquet": "parquet", ".csv": "csv", ".txt": "fimi", ".dat": "fimi", ".fimi": "fimi"}
+RELATIONS = ("itemsets", "rules", "items", "itemset_items", "groups")
+
+Target = str | os.PathLike[str] | IO[bytes]
+
+
+def export_rows(inquiry: Inquiry, out: Target, what: str, format: str | None) -> int:
+    """Returns the number of rows. A path is replaced atomically; an open file gets CSV."""
+    what = checked("what", what, one_of(*RELATIONS))
+    format = _format(out, format)
+    _refuse_impossible(inquiry, what, format)
+    if not isinstance(out, str | os.PathLike):
+        return _write(inquiry, what, format, out)
+    with replacing(out) as file:
+        if format == "csv":
+            file.write(codecs.BOM_UTF8)  # without it, Excel misreads all but ASCII
+        return _write(inquiry, what, format, file)
+
+
+def _format(out: Target, given: str | None) -> str:
+    if given is not None:
+        return checked("format", given, one_of(*dict.fromkeys(FORMATS.values())))
+    if not isinstance(out, str | os.PathLike):
+        return "csv"
+    if format := FORMATS.get(Path(out).suffix.lower()):
+        return format
+    raise InputError(
+        f"The name {os.fspath(out)} tells no format. End it in one of {', '.join(FORMATS)}, or "
+        "pass --format. To read from a database, pass --db."
+    )
+
+
+def _refuse_impossible(inquiry: Inquiry, what: str, format: str) -> None:
+    result = inquiry.result
+    if what not in result.relations:
+        raise InputError(f"{result.name!r} has no {what}. Mine it with --min-confidence.")
+    if what == "itemset_items" and inquiry.group:
+        raise InputError("itemset_items has no group columns. Drop --group, or export itemsets.")
+    if format == "fimi" and what not in ("itemsets", "rules"):
+        raise InputError(f"FIMI text holds itemsets or rules. Export {what} as CSV or Parquet.")
+    if format == "fimi" and set(result.group_names) - inquiry.group.keys():
+        choice = " ".join(f"--group {name}=VALUE" for name in result.group_names)
+        raise InputError(
+            f"FIMI text has no place for groups. Choose one with {choice}, or use CSV or Parquet."
+        )
+
+
+def _write(inquiry: Inquiry, what: str, format: str, file: IO[bytes]) -> int:
+    run, workspace = inquiry.result.run, inquiry.workspace
+    workspace.phase("exporting", None if inquiry.group else getattr(run, what, None))
+    written = 0
+
+    def counting(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+        nonlocal written
+        for batch in reader:
+            yield batch
+            written += batch.num_rows
+            workspace.progress.advance(batch.num_rows)
+
+    with inquiry.stream("rows", relation=what) as reader:
+        _WRITERS[format](reader.schema, counting(reader), file)
+    return written
+
+
+def _write_parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: IO[bytes]) -> None:
+    import pyarrow.parquet as pq
+
+    with pq.ParquetWriter(file, schema) as writer:
+        for batch in batches:
+            writer.write_batch(batch)
+
+
+def _write_fimi(schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: IO[bytes]) -> None:
+    """`a b (count)` for an itemset, and `a b => c (count, confidence, lift)` for a rule."""
+    sides = [name for name in ("items", "antecedent", "consequent") if name in schema.names]
+    measures = [n for n in ("count", "weighted_count", "confidence", "lift") if n in schema.names]
+    for batch in batches:
+        items = concatenated(*(_words(batch[name]) for name in sides), separator=" => ")
+        numbers = concatenated(*(as_text(batch[name]) for name in measures), separator=", ")
+        lines = concatenated(items, " (", numbers, ")\n")
+        file.write(lines.buffers()[2][: pc.sum(pc.binary_length(lines), min_count=0).as_py()])
+
+
+def _words(lists: pa.Array) -> pa.Array:
+    """Items between spaces, in quotes where they could be misread."""
+    items = lists.flatten()
+    words = as_text(items)
+    if not is_number(items.type):
+        unclear = pc.match_substring_regex(words, r'^$|^=>$|[\pZ\pC"()]')
+        if pc.any(unclear).as_py():
+            words = pc.if_else(unclear, as_json(items), words)
+    return joined(lists, words, " ")
+
+
+_WRITERS = {"parquet": _write_parquet, "csv": write_csv, "fimi": _write_fimi}

@@ -1,0 +1,107 @@
+"""One look at a stored result: a connection, a snapshot, and the groups asked about."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+import pyarrow as pa
+
+from sqlmine.db import Database, quote
+from sqlmine.errors import InputError, did_you_mean
+from sqlmine.options import Options, flag
+from sqlmine.options.values import MIB, whole
+from sqlmine.results import Result, open_result
+from sqlmine.results.stored import DEFAULT_DATABASE
+from sqlmine.runtime.progress import Progress
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources.items import typed_items
+
+RESOURCES = ("memory_limit", "threads", "work_dir")
+# Every question is a scan with a small answer. With more, DuckDB would only cache what it read.
+_ENOUGH_MEMORY = 512 * MIB
+
+
+class Inquiry:
+    """Steps of sql/analysis/ get `{groups}`, the group columns, and `{chosen}`, their filter."""
+
+    def __init__(
+        self, result: Result, database: Database, workspace: Workspace, group: Mapping[str, Any]
+    ) -> None:
+        self.result, self.database, self.workspace, self.group = result, database, workspace, group
+        self._values: dict[str, object] = {}
+        self.columns = database.describe("SELECT * FROM itemsets")
+        self.item_type: pa.DataType = self.columns.field("items").type.value_type
+        self._fragments = {
+            "groups": "".join(f"{quote(name)}, " for name in result.group_names),
+            "chosen": " AND ".join(map(self._is_group, group, group.values())) or "TRUE",
+        }
+
+    def bind(self, value: pa.Scalar) -> str:
+        """SQL that stands for this value in every later step."""
+        name = f"value_{len(self._values)}"
+        self._values[name] = value.as_py()
+        return f"CAST(${name} AS {self.database.type_name(value.type)})"
+
+    def stream(self, step: str, **fragments: object) -> pa.RecordBatchReader:
+        sql = self.database.sql(f"analysis/{step}", **self._fragments, **fragments)
+        return self.database.stream(sql, self._values)
+
+    def table(self, step: str, **fragments: object) -> pa.Table:
+        return self.stream(step, **fragments).read_all()
+
+    def _is_group(self, name: str, value: Any) -> str:
+        names = self.result.group_names
+        if name not in names:
+            known = f"its groups are by {', '.join(names)}" if names else "it has no groups"
+            raise InputError(
+                f"--group names {name!r}, but in {self.result.name!r} {known}."
+                + did_you_mean(name, names)
+            )
+        if value is None:
+            condition = f"{quote(name)} IS NULL"
+        else:
+            kind = self.columns.field(name).type
+            try:
+                condition = f"{quote(name)} = {self.bind(typed_items([value], kind)[0])}"
+            except InputError:
+                condition = "FALSE"
+        if not self.database.fetch(f"SELECT 1 FROM groups WHERE {condition} LIMIT 1", self._values):
+            raise InputError(
+                f"No group of {self.result.name!r} has {name} = {value!r}. "
+                f"They are listed in {self.result.relation('groups')}."
+            )
+        return condition
+
+
+@contextmanager
+def inquire(
+    result: Result | str,
+    progress: Progress | None = None,
+    whole_process: bool = False,
+    /,
+    *,
+    db: Any = DEFAULT_DATABASE,
+    schema: str | None = None,
+    group: Mapping[str, Any] | None = None,
+    **resources: Any,
+) -> Iterator[Inquiry]:
+    """`result` is a Result, or the name of one in `db`. `group` maps group columns to values."""
+    for name in resources.keys() - RESOURCES:
+        raise InputError(f"There is no option {name!r} here.")
+    options = Options.parse(resources, needs_threshold=False)
+    if not isinstance(result, Result):
+        result = open_result(result, db, schema)
+    with (
+        Workspace(options, progress, whole_process=whole_process) as workspace,
+        result.session(workspace) as database,
+    ):
+        database.rebudget(min(0.75, _ENOUGH_MEMORY / workspace.budget()))
+        yield Inquiry(result, database, workspace, group or {})
+
+
+def checked(name: str, value: Any, parse: Any = whole(1)) -> Any:  # noqa: B008
+    """An option that is not one of `Options`, refused in the same words."""
+    try:
+        return parse(value)
+    except ValueError as expected:
+        raise InputError(f"{flag(name)} must be {expected}, not {value!r}.") from None

@@ -1,0 +1,76 @@
+"""What goes with some items, worked out from stored itemsets. It needs no rules."""
+
+from contextlib import suppress
+from typing import Any
+
+import pyarrow as pa
+
+from sqlmine.analysis.inquiry import Inquiry, checked
+from sqlmine.analysis.text import as_text
+from sqlmine.errors import InputError, did_you_mean
+from sqlmine.options.values import LARGEST_COUNT, one_of, several, whole
+from sqlmine.sources.items import typed_items
+
+RANKINGS = ("lift", "confidence", "count")
+_SUGGESTIONS_FROM = 20_000  # the most frequent items
+
+
+def find_related(inquiry: Inquiry, items: Any, by: str, limit: Any) -> tuple[pa.Table, int]:
+    """The best `limit` items of each group, and how many rows there would be with no limit."""
+    by = checked("by", by, one_of(*RANKINGS))
+    limit = LARGEST_COUNT if limit is None else checked("limit", limit, whole(1))
+    given = {item.as_py(): item for item in (_stored(inquiry, item) for item in several(items))}
+    if not given:
+        raise InputError("Name at least one item.")
+    options = inquiry.result.run.options
+    if len(given) >= options.get("max_size", LARGEST_COUNT):
+        raise InputError(
+            f"{inquiry.result.name!r} was mined with --max-size {options['max_size']}, which "
+            "leaves no room for another item. Name fewer items, or mine with a larger size."
+        )
+    required = options.get("require_item", [])
+    required = typed_items(required, inquiry.item_type).to_pylist()
+
+    def is_complete(size: int) -> bool:
+        """Whether the highest count among stored supersets is a set's own count, at this size."""
+        return (
+            options.get("target") != "maximal"
+            and options.get("min_size", 1) <= size
+            and given.keys() >= set(required)
+        )
+
+    exact = is_complete(len(given) + 1)
+    if len(given) == 1:
+        given_count = "sqlmine_alone"
+    else:
+        given_count = "sqlmine_together" if is_complete(len(given)) else "CAST(NULL AS BIGINT)"
+    rows = inquiry.table(
+        "related",
+        given=", ".join(map(inquiry.bind, given.values())),
+        longest=len(given) + 1
+        if exact and options.get("target", "all") == "all"
+        else LARGEST_COUNT,
+        given_count=given_count,
+        by=by,
+        limit=limit,
+    )
+    total = rows["sqlmine_total"][0].as_py() if rows.num_rows else 0
+    rows = rows.drop_columns("sqlmine_total")
+    if not exact:
+        rows = rows.rename_columns({name: f"least_{name}" for name in RANKINGS})
+    return rows, total
+
+
+def _stored(inquiry: Inquiry, typed: Any) -> pa.Scalar:
+    """The frequent item that was meant: as typed, or as a text file's reader would clean it."""
+    for from_text in (False, True):
+        with suppress(InputError):
+            item = typed_items([typed], inquiry.item_type, from_text=from_text)[0]
+            if inquiry.table("items", wanted=f"item = {inquiry.bind(item)}", limit=1).num_rows:
+                return item
+    known = inquiry.table("items", wanted="TRUE", limit=_SUGGESTIONS_FROM)["item"]
+    nearest = did_you_mean(str(typed), as_text(known.combine_chunks()).to_pylist())
+    raise InputError(
+        f"{typed!r} is not among the frequent items of {inquiry.result.name!r}."
+        + (nearest or " Check its spelling, or mine with a lower threshold.")
+    )

@@ -1,0 +1,114 @@
+"""One HTML page that needs no network: page/ with Plotly and the figures of a result inside."""
+
+import json
+import os
+import re
+from html import escape
+from importlib.resources import files
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+
+from sqlmine.analysis.files import replacing
+from sqlmine.analysis.inquiry import Inquiry, checked
+from sqlmine.analysis.text import as_text, is_list
+from sqlmine.errors import InputError
+from sqlmine.options import flag
+
+DEFAULT_LIMIT = 6000
+_MOST_ROWS = 100_000  # a browser gets slow past this
+_GRID = {"per_decade": 24, "per_unit": 50}
+_RULE_COLUMNS = "antecedent, consequent, count, support, confidence, lift, p_value"
+
+
+def write_report(inquiry: Inquiry, out: str | os.PathLike[str] | None, limit: Any) -> Path:
+    """`limit` bounds the itemsets, and the rules, that the page lists one by one."""
+    limit = checked("limit", limit)
+    if not 3 <= limit <= _MOST_ROWS:
+        raise InputError(f"--limit must be from 3 to {_MOST_ROWS:,}. For more, use sqlmine export.")
+    path = Path(out or re.sub(r"[^\w.-]", "_", inquiry.result.name) + ".html")
+    if path.suffix.lower() not in (".html", ".htm"):
+        raise InputError(f"The report's name must end in .html. To read from {path}, pass --db.")
+    page = files("sqlmine.analysis") / "page"
+    parts = {
+        "plotly": _plotly(),
+        "title": escape(inquiry.result.name),
+        "style": (page / "report.css").read_text("utf-8"),
+        "script": "\n".join(
+            (page / f"{name}.js").read_text("utf-8") for name in ("charts", "graph", "report")
+        ),
+    }
+    with replacing(path) as file:
+        inquiry.workspace.phase("summarising")
+        # With no "<" in it, no item's name can end the script element.
+        parts["data"] = json.dumps(_figures(inquiry, limit), default=str).replace("<", "\\u003c")
+        template = (page / "report.html").read_text("utf-8")
+        file.write(re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], template).encode())
+    return path
+
+
+def _plotly() -> str:
+    if not find_spec("plotly"):
+        raise InputError("The report needs Plotly: install sqlmine with its extra [report].")
+    return (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
+
+
+def _figures(inquiry: Inquiry, limit: int) -> dict[str, Any]:
+    result, run = inquiry.result, inquiry.result.run
+    sizes = inquiry.table("sizes").to_pydict()
+    count = "weighted_count" if "weighted_count" in inquiry.columns.names else "count"
+    itemsets = _leading(
+        inquiry,
+        sum(sizes["itemsets"]),
+        limit,
+        [f"size = 1, {count} DESC", f"{count} DESC", f"size DESC, {count} DESC"],
+        relation="itemsets",
+        id="itemset_id",
+        columns=", ".join(dict.fromkeys(["items", "size", count, "count", "support"])),
+    )
+    figures = {
+        "run": result.summary(),
+        "options": [[flag(name), value] for name, value in run.options.items()],
+        "groups": result.group_names,
+        "chosen": [f"{name} = {value}" for name, value in inquiry.group.items()],
+        "sizes": sizes,
+        "itemsets": itemsets,
+    }
+    if run.rules:
+        density = inquiry.table("rule_density", **_GRID).to_pydict()
+        figures["density"] = density | _GRID
+        figures["rules"] = _leading(
+            inquiry,
+            sum(density["rules"]),
+            limit,
+            ["lift DESC, count DESC", "confidence DESC, count DESC", "count DESC, lift DESC"],
+            relation="rules",
+            id="rule_id",
+            columns=_RULE_COLUMNS,
+        )
+    return figures
+
+
+def _leading(
+    inquiry: Inquiry, total: int, limit: int, rankings: list[str], **fragments: str
+) -> dict[str, Any]:
+    """All rows if they fit the limit, and else a third of it by each ranking."""
+    each = limit if total <= limit else limit // 3
+    first, second, third = rankings
+    rows = inquiry.table(
+        "leading", first=first, second=second, third=third, limit=each, **fragments
+    )
+    columns = [
+        _for_script(column.combine_chunks(), measure=name not in inquiry.result.group_names)
+        for name, column in zip(rows.column_names, rows.columns, strict=True)
+    ]
+    return {"total": total, "each": each, "names": rows.column_names, "columns": columns}
+
+
+def _for_script(column: pa.Array, *, measure: bool) -> list[Any]:
+    """Items and group keys go as text, since JavaScript would round a large id."""
+    if is_list(column.type):
+        return pa.ListArray.from_arrays(column.offsets, as_text(column.values)).to_pylist()
+    return (column if measure else as_text(column)).to_pylist()

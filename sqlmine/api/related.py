@@ -1,0 +1,21 @@
+"""What goes with these items?"""
+
+from typing import Any
+
+import pyarrow as pa
+
+from sqlmine.analysis.inquiry import inquire
+from sqlmine.analysis.related import find_related
+from sqlmine.results import Result
+
+
+def related(
+    result: Result | str, items: Any, *, by: str = "lift", limit: int | None = None, **options: Any
+) -> pa.Table:
+    """The items that occur with all of `items` (one or a list), best first within each group.
+
+    `result` is a Result or a stored one's name. The options are those of `sqlmine related`:
+    `db`, `schema`, `group` (a dict), `memory_limit`, `threads` and `work_dir`.
+    """
+    with inquire(result, **options) as inquiry:
+        return find_related(inquiry, items, by, limit)[0]

@@ -1,0 +1,45 @@
+"""`sqlmine export`"""
+
+import argparse
+import sys
+
+from sqlmine.cli.arguments import Parser
+from sqlmine.cli.inquiry import add_inquiry, open_inquiry
+from sqlmine.cli.terminal import counted, harmless
+from sqlmine.errors import InputError
+
+EXAMPLES = """
+sqlmine export sales --out itemsets.parquet
+sqlmine export sales --what rules --out rules.csv
+sqlmine export sales --format fimi | head
+"""
+
+
+def configure(parser: Parser) -> None:
+    parser.add_argument(
+        "--out", "-o", metavar="FILE", default="-", help="the file to replace (default: stdout)"
+    )
+    parser.add_argument(
+        "--what",
+        metavar="RELATION",
+        default="itemsets",
+        help="itemsets (the default), rules, items, itemset_items or groups",
+    )
+    parser.add_argument(
+        "--format", metavar="parquet|csv|fimi", help="(default: by FILE's suffix; csv on stdout)"
+    )
+    add_inquiry(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from sqlmine.analysis.export import export_rows
+    from sqlmine.cli.output import data_sink
+
+    out = vars(args).pop("out")  # not the --out of Options, which is a database
+    on_screen = out == "-" and sys.stdout.isatty()
+    if on_screen and args.format == "parquet":
+        raise InputError("Parquet is not for a terminal. Pass --out FILE.")
+    with open_inquiry(args, quiet=on_screen) as inquiry:
+        rows = export_rows(inquiry, data_sink() if out == "-" else out, args.what, args.format)
+    if out != "-":
+        print(harmless(f"Wrote {counted(rows, 'row')} to {out}."))

@@ -1,0 +1,29 @@
+"""`sqlmine report`"""
+
+import argparse
+
+from sqlmine.cli.arguments import Parser
+from sqlmine.cli.inquiry import add_inquiry, open_inquiry
+from sqlmine.cli.terminal import harmless
+
+EXAMPLES = """
+sqlmine report sales
+sqlmine report stores --db shop.duckdb --group store=south --out south.html
+"""
+
+
+def configure(parser: Parser) -> None:
+    parser.add_argument("--out", "-o", metavar="FILE", help="the page (default: NAME.html)")
+    parser.add_argument(
+        "--limit", metavar="N", help="most itemsets, and most rules, to list (default: 6,000)"
+    )
+    add_inquiry(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from sqlmine.analysis.report import DEFAULT_LIMIT, write_report
+
+    out = vars(args).pop("out")  # not the --out of Options, which is a database
+    with open_inquiry(args) as inquiry:
+        path = write_report(inquiry, out, args.limit or DEFAULT_LIMIT)
+    print(harmless(f"Wrote {path}. Open it in a browser."))

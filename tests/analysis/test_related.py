@@ -1,0 +1,108 @@
+import json
+import random
+from datetime import date
+from decimal import Decimal
+from uuid import UUID
+
+import pyarrow as pa
+import pytest
+
+import sqlmine
+from tests import commands, naive
+from tests.analysis.conftest import AWKWARD, mine_groups
+
+
+def random_baskets(rng):
+    baskets = [[item for item in "abcdef" if rng.random() < 0.6] for _ in range(40)]
+    return [[*basket, "g"] if "a" in basket else basket for basket in baskets]  # some not closed
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"target": "closed"},
+        {"target": "closed", "max_size": 3},
+        {"target": "closed", "min_size": 3},
+        {"target": "maximal"},
+        {"min_size": 2, "top_k": 25},
+        {"min_size": 3},
+        {"require_item": ["b"]},
+    ],
+    ids=str,
+)
+def test_figures_are_exact_or_named_as_bounds(options, location):
+    rng = random.Random(str(options))
+    groups = {store: random_baskets(rng) for store in (None, 5)}
+    result = mine_groups(groups, min_count=6, out=location, **options)
+    for given in ({"a"}, {"b"}, {"a", "b"}, {"c", "d"}):
+        rows = sqlmine.related(result, sorted(given)).to_pylist()
+        for store, baskets in groups.items():
+            stored = naive.itemsets(baskets, min_count=6, **options)
+            partners = {item for found in stored if given <= set(found) for item in found} - given
+            own = [row for row in rows if row["store"] == store]
+            assert sorted(row["item"] for row in own) == sorted(partners)
+            for row in own:
+                count = naive.count(baskets, {*given, row["item"]})
+                confidence = count / naive.count(baskets, given)
+                lift = confidence * len(baskets) / naive.count(baskets, [row["item"]])
+                for name, true in {"count": count, "confidence": confidence, "lift": lift}.items():
+                    if name in row:
+                        assert row[name] in (None, pytest.approx(true))
+                    else:
+                        assert (row[f"least_{name}"] or 0) <= true + 1e-9
+            if options in ({}, {"target": "closed"}):
+                lifts = [row["lift"] for row in own]
+                assert lifts == sorted(lifts, reverse=True)
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        pa.array(AWKWARD[:2]),
+        pa.array([" padded ", "e\u0301"]),
+        pa.array([7, 9_000_000_000]),
+        pa.array([-1, 2], pa.int16()),
+        pa.array([Decimal("1.10"), Decimal("2.25")]),
+        pa.array([date(2026, 3, 1), date(2026, 3, 2)]),
+        pa.array([UUID(int=1).bytes, UUID(int=2).bytes], pa.uuid()),
+    ],
+    ids=lambda items: str(items.type),
+)
+def test_items_are_typed_as_in_a_shell(items, location):
+    rows = pa.table({"id": [1, 1], "item": items})
+    sqlmine.mine(rows, basket="id", item="item", min_count=1, out=location, name="r")
+    first, second = items.to_pylist()
+    assert sqlmine.related("r", str(first), db=location)["item"].to_pylist() == [second]
+    assert sqlmine.related("r", second, db=location)["item"].to_pylist() == [first]
+
+
+def test_ranking_limit_and_group():
+    baskets = [["a", "common"]] * 3 + [["a", "rare"]] + [["common"]] * 4
+    result = mine_groups({"x": baskets, None: [["a", "z"]]}, min_count=1)
+
+    def best(**options):
+        return sqlmine.related(result, "a", limit=1, **options)["item"].to_pylist()
+
+    assert best() == ["rare", "z"]
+    assert best(by="confidence", group={"store": "x"}) == ["common"]
+    assert best(group={"store": None}) == ["z"]
+
+
+def test_command_line():
+    commands.sqlmine("mine", *commands.SALES, "--min-count", 2, "--max-size", 2)
+    table = commands.sqlmine("related", "sales", " pasta")
+    assert len(table.stdout.splitlines()) == 21
+    assert "Showing 20 of 35 rows" in table.stderr
+    rows = json.loads(commands.sqlmine("related", "sales", "--json", "pasta").stdout)
+    assert len(rows) == 35
+    assert {row["item"] for row in rows[:3]} == {"basil", "parmesan", "tomato-sauce"}
+    for arguments, message in [
+        (["sales", "psta"], "Did you mean 'pasta'?"),
+        (["sales", "pasta", "milk"], "--max-size 2"),
+        (["sales", "pasta", "--group", "store=north"], "it has no groups"),
+        (["sales", "pasta", "--by", "fame"], "--by must be"),
+        (["sales", "pasta", "--limit", "0"], "--limit must be"),
+        (["sails", "pasta"], "'sales'"),
+    ]:
+        assert message in commands.sqlmine("related", *arguments, status=2).stderr

@@ -5,7 +5,7 @@
 
 from functools import partial
 
-from benchmarks.harness.answers import digest_stored
+from benchmarks.harness.answers import digest_arrow
 
 BASKETS = 3_000_000
 LONG = {"basket": "basket_id", "item": "item_id"}
@@ -37,7 +37,14 @@ def _mine(bench, name, baskets):
         measure = bench.command("mine", _input(bench, name, baskets), *flags, cwd=folder)
         if measure.failure:
             return measure
-        return measure.answering(digest_stored("run", folder / "results.duckdb"))
+        return measure.answering(_digest(folder / "results.duckdb"))
+
+
+def _digest(path):
+    import sqlmine
+
+    numbered = "SELECT items::bigint[] AS items, count FROM itemsets"  # items from CSV are text
+    return digest_arrow(sqlmine.open("run", str(path)).sql(numbered))
 
 
 def _growth(bench):

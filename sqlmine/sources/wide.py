@@ -79,8 +79,8 @@ def one_hot_columns(columns: list[Column], label: str, workspace: Workspace) -> 
         )
     if flags:
         workspace.progress.note(
-            f"{label} has {len(flags):,} one-hot columns and {len(others):,} that give "
-            f"column=value items, such as {others[0].name!r}."
+            f"{label} mixes one-hot columns with others, such as {others[0].name!r}, whose items "
+            "are written column=value."
         )
     return flags
 

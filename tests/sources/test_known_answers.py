@@ -29,6 +29,11 @@ def test_real_files(shared_data, name, options, basket_count, itemsets):
     assert (result.run.baskets, result.itemsets().num_rows) == (basket_count, itemsets)
 
 
+def test_groceries_rules(shared_data):
+    path = shared_data / "real" / "groceries.csv"
+    assert sqlmine.mine(path, min_support="1%", min_confidence=0.5).rules().num_rows == 15
+
+
 def test_supermarket_equals_its_baskets(shared_data):
     path = shared_data / "real" / "supermarket.arff"
     header, data = path.read_text().split("@data")

@@ -1,6 +1,6 @@
 """From a source to its catalog and occurrence table."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,7 +11,7 @@ from sqlmine.baskets.recoding import Recoding
 from sqlmine.baskets.rows import tally
 from sqlmine.baskets.table import OccurrenceTable
 from sqlmine.errors import InputError, LimitError
-from sqlmine.mined import Catalog
+from sqlmine.mined import Catalog, Intake
 from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT, MIB
 from sqlmine.runtime.arrays import to_arrow, to_numpy
@@ -19,6 +19,8 @@ from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 
 _BYTES_PER_FREQUENT_ITEM = 160  # besides its name, over all the steps of a run
+
+Counted = tuple[pa.RecordBatch, np.ndarray, np.ndarray]  # `item` and `group`; numbers; counts
 
 
 @dataclass
@@ -40,15 +42,15 @@ def encode(source: Source, workspace: Workspace) -> Baskets:
     named = source.typed_items(options.require_item, "require_item")
     raw = read_baskets(source, workspace)
     if not len(raw.baskets):
-        raise InputError(_why_empty(raw))
+        raise InputError(why_empty(raw.intake))
     workspace.phase("ranking items", raw.table.items)
-    catalog, numbers = _catalog(raw, workspace)
-    required = among(catalog.items, named)
-    codes = np.lexsort((-catalog.count, required, catalog.group)).astype(np.int32)
+    least = least_counts(raw.baskets, options)
+    frequent = frequent_items(counted_items(raw, workspace), source.item_type, least, workspace)
+    catalog, numbers = build_catalog(raw.group_keys, raw.baskets, raw.intake, frequent, options)
+    baskets = ranking(catalog, named, workspace)
 
-    budget = workspace.budget()
-    table = OccurrenceTable(workspace.scratch, budget // 8)
-    recode = Recoding(numbers[codes])
+    budget, table = workspace.budget(), baskets.table
+    recode = Recoding(numbers[baskets.codes])
 
     def rank(stretch: range) -> None:
         rows = raw.table.read(stretch)
@@ -58,48 +60,69 @@ def encode(source: Source, workspace: Workspace) -> Baskets:
     workspace.each(rank, raw.table.stretches(min(2 * MIB, budget // 16 // workspace.threads)))
     raw.table.discard()
     raw.items.clear()
+    return baskets
+
+
+def ranking(catalog: Catalog, named: pa.Array, workspace: Workspace) -> Baskets:
+    """The ranks of the catalog's items, with an empty table. `named` is --require-item."""
+    required = among(catalog.items, named)
+    codes = np.lexsort((-catalog.count, required, catalog.group)).astype(np.int32)
+    table = OccurrenceTable(workspace.scratch, workspace.budget() // 8)
     return Baskets(catalog, table, codes, required[codes], len(set(named.to_pylist())))
 
 
-def _why_empty(raw: RawBaskets) -> str:
-    if raw.intake.null_baskets:
+def why_empty(intake: Intake) -> str:
+    if intake.null_baskets:
         return "The source holds no baskets: the basket key is NULL in every row. Check --basket."
     return "The source holds no baskets: it is empty. Check the path or the query."
 
 
-def _catalog(raw: RawBaskets, workspace: Workspace) -> tuple[Catalog, np.ndarray]:
-    """The catalog, and for each of its codes the item's number in the raw baskets."""
-    options = workspace.options
-    sizes, size_of = np.unique(raw.baskets, return_inverse=True)
-    min_count = np.array([options.threshold(int(n)) for n in sizes], np.int64)[size_of]
-    skipped = raw.baskets < options.min_group_size
-    frequent = _frequent_items(raw, np.where(skipped, LARGEST_COUNT, min_count), workspace)
+def least_counts(baskets: np.ndarray, options: Options) -> np.ndarray:
+    """By group: the count that an item needs. None reaches that of a skipped group."""
+    return np.where(baskets < options.min_group_size, LARGEST_COUNT, _thresholds(baskets, options))
 
-    group_order = _sort_order(list(raw.group_keys.values()), len(raw.baskets))
+
+def _thresholds(baskets: np.ndarray, options: Options) -> np.ndarray:
+    sizes, size_of = np.unique(baskets, return_inverse=True)
+    return np.array([options.threshold(int(n)) for n in sizes], np.int64)[size_of]
+
+
+def build_catalog(
+    group_keys: dict[str, pa.Array],
+    baskets: np.ndarray,
+    intake: Intake,
+    frequent: pa.Table,
+    options: Options,
+) -> tuple[Catalog, np.ndarray]:
+    """The catalog, and for each of its codes the item's number in the raw baskets."""
+    group_order = _sort_order(list(group_keys.values()), len(baskets))
+    baskets = baskets[group_order]
     group = np.argsort(group_order).astype(np.int32)[to_numpy(frequent["group"], np.int32)]
     items = frequent["item"].combine_chunks()
     order = _sort_order([to_arrow(group), items], len(items))
     catalog = Catalog(
-        group_keys={
-            name: keys.take(to_arrow(group_order)) for name, keys in raw.group_keys.items()
-        },
-        baskets=raw.baskets[group_order],
-        min_count=min_count[group_order],
-        skipped=skipped[group_order],
+        group_keys={name: keys.take(to_arrow(group_order)) for name, keys in group_keys.items()},
+        baskets=baskets,
+        min_count=_thresholds(baskets, options),
+        skipped=baskets < options.min_group_size,
         items=items.take(to_arrow(order)),
         group=group[order],
         count=to_numpy(frequent["count"], np.int64)[order],
-        intake=raw.intake,
+        intake=intake,
     )
     return catalog, to_numpy(frequent["number"], np.int64)[order]
 
 
-def _frequent_items(raw: RawBaskets, least: np.ndarray, workspace: Workspace) -> pa.Table:
+def frequent_items(
+    counted: Iterable[Counted], item_type: pa.DataType, least: np.ndarray, workspace: Workspace
+) -> pa.Table:
     room = workspace.memory_limit // 4
-    schema = pa.schema([*raw.items.schema, ("count", pa.int64()), ("number", pa.int64())])
+    schema = pa.schema(
+        {"item": item_type, "group": pa.int32(), "count": pa.int64(), "number": pa.int64()}
+    )
     found: list[pa.RecordBatch] = []
     size = 0
-    for batch, numbers, counts in _counted_items(raw, workspace):
+    for batch, numbers, counts in counted:
         columns = [*batch.columns, to_arrow(counts), to_arrow(numbers)]
         chosen = counts >= least[to_numpy(batch["group"], np.int32)]
         found.append(pa.record_batch(columns, schema=schema).filter(to_arrow(chosen)))
@@ -119,9 +142,7 @@ def _footprint(items: pa.RecordBatch) -> int:
     return 3 * items.nbytes + _BYTES_PER_FREQUENT_ITEM * len(items)
 
 
-def _counted_items(
-    raw: RawBaskets, workspace: Workspace
-) -> Iterator[tuple[pa.RecordBatch, np.ndarray, np.ndarray]]:
+def counted_items(raw: RawBaskets, workspace: Workspace) -> Iterator[Counted]:
     """Batches of items with their numbers and counts, in one scan for each set of counters."""
     counters = workspace.budget() // 4 // 8
     first = counted_from = 0

@@ -15,6 +15,7 @@ from sqlmine.runtime.arrays import to_numpy
 from sqlmine.runtime.intrinsics import load_word
 from sqlmine.runtime.jit import Int64s, ReadBytes, ReadInt64s, inline, kernel
 
+Seeds = tuple[int, int]  # processes that must agree on fingerprints pass the same ones
 _SEEDS = secrets.randbits(63), secrets.randbits(63)
 NO_WORDS = np.empty(0, np.int64)
 
@@ -27,37 +28,44 @@ class Fingerprints(NamedTuple):
         return Fingerprints(self.low[rows], self.high[rows] if len(self.high) else NO_WORDS)
 
 
-def fingerprint(column: pa.Array) -> Fingerprints:
+def fingerprint(column: pa.Array, seeds: Seeds = _SEEDS) -> Fingerprints:
     """What a NULL gets is undefined."""
     if isinstance(column, pa.DictionaryArray):
         if 0 < len(column.dictionary) < len(column):
             indices = column.indices.cast(pa.int64())
-            return fingerprint(column.dictionary).take(_zero_at_nulls(indices, _words(indices)))
-        return fingerprint(column.dictionary_decode())
+            rows = _zero_at_nulls(indices, _words(indices))
+            return fingerprint(column.dictionary, seeds).take(rows)
+        return fingerprint(column.dictionary_decode(), seeds)
     if isinstance(column, pa.ExtensionArray):
-        return fingerprint(column.storage)
+        return fingerprint(column.storage, seeds)
     if pa.types.is_null(column.type):
         return Fingerprints(np.zeros(len(column), np.int64), NO_WORDS)
     if column.type in (pa.string(), pa.binary(), pa.large_string(), pa.large_binary()):
         width = np.int32 if column.type in (pa.string(), pa.binary()) else np.int64
         offsets = np.frombuffer(column.buffers()[1] or bytes(8), width)[column.offset :]
         data = np.frombuffer(column.buffers()[2] or b"", np.uint8)
-        return _of_bytes(offsets[: len(column) + 1].astype(np.int64, copy=False), data)
+        return _of_bytes(offsets[: len(column) + 1].astype(np.int64, copy=False), data, seeds)
     if column.type.bit_width in (1, 8, 16, 32, 64):
         return Fingerprints(_words(column), NO_WORDS)
     offsets = np.arange(len(column) + 1) * column.type.byte_width
-    return _of_bytes(offsets, to_numpy(column, np.uint8))
+    return _of_bytes(offsets, to_numpy(column, np.uint8), seeds)
 
 
-def nullable_fingerprint(column: pa.Array) -> Fingerprints:
+def nullable_fingerprint(column: pa.Array, seeds: Seeds = _SEEDS) -> Fingerprints:
     """A fingerprint in which NULL is one more value."""
-    words = [_zero_at_nulls(column, lane) for lane in fingerprint(column)]
-    return combine([*words, nulls(column)])
+    words = [_zero_at_nulls(column, lane) for lane in fingerprint(column, seeds)]
+    return combine([*words, nulls(column)], seeds)
 
 
-def combine(lanes: Sequence[np.ndarray]) -> Fingerprints:
+def row_fingerprint(columns: Sequence[pa.Array], seeds: Seeds = _SEEDS) -> Fingerprints:
+    """One fingerprint of several columns, which may hold NULLs."""
+    lanes = [lane for column in columns for lane in nullable_fingerprint(column, seeds)]
+    return combine(lanes, seeds)
+
+
+def combine(lanes: Sequence[np.ndarray], seeds: Seeds = _SEEDS) -> Fingerprints:
     """One fingerprint of several arrays of integers. Empty ones, but for the first, are skipped."""
-    combined = _seeded(len(lanes[0]))
+    combined = _seeded(len(lanes[0]), seeds)
     for lane in lanes:
         _absorb_words(np.ascontiguousarray(lane, np.int64), *combined)
     return combined
@@ -84,12 +92,12 @@ def _words(column: pa.Array) -> np.ndarray:
     return to_numpy(column, integers).astype(np.int64, copy=False)
 
 
-def _seeded(rows: int) -> Fingerprints:
-    return Fingerprints(np.full(rows, _SEEDS[0]), np.full(rows, _SEEDS[1]))
+def _seeded(rows: int, seeds: Seeds) -> Fingerprints:
+    return Fingerprints(np.full(rows, seeds[0]), np.full(rows, seeds[1]))
 
 
-def _of_bytes(offsets: np.ndarray, data: np.ndarray) -> Fingerprints:
-    fingerprints = _seeded(len(offsets) - 1)
+def _of_bytes(offsets: np.ndarray, data: np.ndarray, seeds: Seeds) -> Fingerprints:
+    fingerprints = _seeded(len(offsets) - 1, seeds)
     _absorb_bytes(offsets, data, *fingerprints)
     return fingerprints
 

@@ -51,8 +51,7 @@ class Grouper:
         with self._lock:
             self.repeated_items += repeated
             self._total_weight += baskets.weights.sum(dtype=np.float64)
-            if self._total_weight > _MOST_WEIGHT:
-                raise InputError("The weights add up to more than 2^62. Scale --weight down.")
+            check_total_weight(self._total_weight)
             last_group = 0 if groups is None else groups.max(initial=0)
             if last_group >= len(self.baskets):
                 self.baskets = np.pad(self.baskets, (0, last_group + 1 - len(self.baskets)))
@@ -121,6 +120,11 @@ class Grouper:
         _gather(basket_of, records["item"].copy(), offsets, items)
         groups = records["group"][firsts] if "group" in fields else None
         self.add_baskets(Rows(offsets, items, weights), groups)
+
+
+def check_total_weight(total: float) -> None:
+    if total > _MOST_WEIGHT:
+        raise InputError("The weights add up to more than 2^62. Scale --weight down.")
 
 
 def _refuse_mixed_weights(records: np.ndarray, expected: np.ndarray) -> None:

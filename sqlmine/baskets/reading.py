@@ -12,8 +12,8 @@ from sqlmine.baskets.fingerprints import (
     Fingerprints,
     combine,
     fingerprint,
-    nullable_fingerprint,
     nulls,
+    row_fingerprint,
 )
 from sqlmine.baskets.grouping import NO_ITEM, Grouper
 from sqlmine.baskets.numbering import ItemNumbers, groups_of, plain
@@ -55,6 +55,17 @@ def among(items: pa.Array, named: pa.Array) -> np.ndarray:
     return (numbers >= 0) & (numbers < distinct)
 
 
+def group_dictionary(workspace: Workspace) -> Dictionary:
+    return Dictionary(workspace.memory_limit // 16 // BYTES_PER_ENTRY)
+
+
+def too_many_groups(most: int) -> LimitError:
+    return LimitError(
+        f"There are more than {most:,} groups, the most that fit in memory. "
+        "Check --group-by, or raise --memory-limit."
+    )
+
+
 class _Reader:
     def __init__(self, source: Source, workspace: Workspace) -> None:
         budget = workspace.budget()
@@ -62,7 +73,7 @@ class _Reader:
         self._excluded = source.typed_items(workspace.options.exclude_item, "exclude_item")
         self._items = ItemNumbers(source.item_type, workspace, budget)
         self._grouper = Grouper(workspace, budget)
-        self._groups = Dictionary(workspace.memory_limit // 16 // BYTES_PER_ENTRY)
+        self._groups = group_dictionary(workspace)
         self._group_keys: list[list[pa.Array]] = []
         self._intake = Intake()
         self._numbered_rows = 0
@@ -141,16 +152,13 @@ class _Reader:
         columns = [batch[name] for name in self._source.group_columns]
         if not columns:
             return None
-        keys = combine([lane for column in columns for lane in nullable_fingerprint(column)])
+        keys = row_fingerprint(columns)
         with self._lock:
             numbers, firsts = self._groups.encode(keys)
             if len(firsts):
                 self._group_keys.append([plain(each.take(to_arrow(firsts))) for each in columns])
         if numbers.min() == NO_ROOM:
-            raise LimitError(
-                f"There are more than {self._groups.size:,} groups, the most that fit in memory. "
-                "Check --group-by, or raise --memory-limit."
-            )
+            raise too_many_groups(self._groups.size)
         return numbers
 
     def _weights(self, batch: pa.RecordBatch) -> np.ndarray | None:

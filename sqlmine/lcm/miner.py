@@ -17,7 +17,7 @@ from sqlmine.lcm.kernels.frames import ALL, MAXIMAL, OPTIONAL, TARGETS
 from sqlmine.lcm.solve import solve
 from sqlmine.lcm.task import Goal, Task
 from sqlmine.lcm.top_k import kth_counts
-from sqlmine.mined import Sink, too_many_itemsets
+from sqlmine.mined import Catalog, Sink, too_many_itemsets
 from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT
 from sqlmine.runtime.arrays import from_lists
@@ -55,7 +55,7 @@ class Lcm:
         """
         catalog, workspace, codes = self.catalog, self._workspace, self._baskets.codes
         options = workspace.options
-        output = _Output(self, sink, workspace)
+        output = Output(catalog, sink, workspace)
         goal = self.goal(output.add)
         task = self.whole_task(goal)
         if options.top_k:
@@ -114,12 +114,12 @@ def _sizes(options: Options) -> tuple[int, int]:
     return options.min_size, options.max_size or LARGEST_COUNT
 
 
-class _Output:
+class Output:
     """Expands cubes into the sink, but refuses too many before it lists any of them."""
 
-    def __init__(self, miner: Lcm, sink: Sink, workspace: Workspace) -> None:
+    def __init__(self, catalog: Catalog, sink: Sink, workspace: Workspace) -> None:
         self.least: np.ndarray | None = None  # by group: a count that itemsets must also reach
-        self._catalog, self._sink, self._workspace = miner.catalog, sink, workspace
+        self._catalog, self._sink, self._workspace = catalog, sink, workspace
         self._total = 0.0
         self._lock = threading.Lock()
 

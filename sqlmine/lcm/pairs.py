@@ -25,6 +25,15 @@ class Pairs(NamedTuple):
 
 
 def frequent_pairs(task: Task, min_count: int, workspace: Workspace, budget: int) -> Pairs:
+    bases, counters = count_pairs(task, workspace, budget)
+    return Pairs(bases, frequent_bits(counters, min_count))
+
+
+def count_pairs(task: Task, workspace: Workspace, budget: int) -> tuple[np.ndarray, np.ndarray]:
+    """Bases, and counters that stop at 2**32 - 1.
+
+    Given the same items, threads and budget, the counters of different tables add up.
+    """
     items, threads = len(task.labels), workspace.threads
     first_of_group = np.searchsorted(task.groups, task.groups)
     partners = np.arange(items) - first_of_group
@@ -46,9 +55,13 @@ def frequent_pairs(task: Task, min_count: int, workspace: Workspace, budget: int
             workspace.progress.advance(task.share * len(rows.weights) / task.table.rows / threads)
 
     workspace.each(count, own_bases)
+    return bases, counters
+
+
+def frequent_bits(counters: np.ndarray, min_count: int) -> np.ndarray:
     least, step = min(min_count, _FULL), 2**20
-    blocks = (counters[start : start + step] >= least for start in range(0, total, step))
-    return Pairs(bases, np.concatenate([np.packbits(each, bitorder="little") for each in blocks]))
+    blocks = (counters[start : start + step] >= least for start in range(0, len(counters), step))
+    return np.concatenate([np.packbits(each, bitorder="little") for each in blocks])
 
 
 @kernel

@@ -86,6 +86,9 @@ class Options:
     non_redundant: bool = _rules(values.switch, "", "drop rules that a simpler one implies", False)
 
     out: str | None = _results(text, "FILE|URL", "the database that gets the results")
+    out_parquet: str | None = _results(
+        text, "DIR|URL", "on Spark: a new folder for Parquet results"
+    )
     name: str | None = _results(text, "NAME", "prefix of the result relations")
     schema: str | None = _results(text, "NAME", "schema of the result relations")
     keep: int = _results(whole(0), "N", "earlier runs to keep for diff", 1)
@@ -110,7 +113,7 @@ class Options:
                 if value is not None:
                     parsed[name] = parsers[name](value)
             except ValueError as expected:
-                shown = "" if name in ("db", "out") else f", not {value!r}"
+                shown = "" if name in ("db", "out", "out_parquet") else f", not {value!r}"
                 raise InputError(f"{flag(name)} must be {expected}{shown}.") from None
         if "penalty" in parsed or "penalties" in parsed:
             parsed.setdefault("algorithm", "sam")

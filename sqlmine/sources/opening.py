@@ -17,7 +17,7 @@ from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import events, relations
 from sqlmine.sources.batches import plain_schema
 from sqlmine.sources.formats import open_files
-from sqlmine.sources.formats.paths import file_format, find_files, names_files
+from sqlmine.sources.formats.paths import Files, file_format, find_files, names_files
 from sqlmine.sources.frames import open_object
 from sqlmine.sources.layout import conformed, fixed_rows
 from sqlmine.sources.roles import Roles, assign_roles, find_column, loosely, named_columns
@@ -66,8 +66,8 @@ def read_columns(given: Any, wanted: Sequence[str], workspace: Workspace) -> pa.
 
 
 def _open_table(given: Any, options: Options, workspace: Workspace) -> tuple[Table, _Origin]:
-    if isinstance(given, str | os.PathLike):
-        files = find_files(given, workspace)
+    if isinstance(given, str | os.PathLike | Files):
+        files = given if isinstance(given, Files) else find_files(given, workspace)
         return open_files(files, options, workspace), _Origin(files.name, files.identity)
     return open_object(given, options), _Origin(None, "a Python object")
 

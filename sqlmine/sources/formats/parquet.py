@@ -51,7 +51,7 @@ def open_parquet(files: Files) -> Table:
             for path, held in schemas.items():
                 own = [name for name in names if name in held.names]
                 coded = [n for n in own if n in repeating and is_text(held.field(n).type)]
-                for batch in _read(path, own or held.names[:1], coded):
+                for batch in _read(path, own or held.names[:1], coded, files.row_groups):
                     columns = [
                         batch[column.name]
                         if column.name in own
@@ -82,7 +82,9 @@ def _opened(path: Path, coded: list[str] | None = None) -> Iterator[pq.ParquetFi
         ) from None
 
 
-def _read(path: Path, names: list[str], coded: list[str]) -> Iterator[pa.RecordBatch]:
+def _read(
+    path: Path, names: list[str], coded: list[str], row_groups: range | None
+) -> Iterator[pa.RecordBatch]:
     if coded:
         with _opened(path) as file:
             coded = [name for name in coded if _has_small_dictionaries(file.metadata, name)]
@@ -90,7 +92,7 @@ def _read(path: Path, names: list[str], coded: list[str]) -> Iterator[pa.RecordB
         prefixes = tuple(name + "." for name in names)
         paths = (file.schema.column(leaf).path for leaf in range(file.metadata.num_columns))
         leaves = [leaf for leaf, name in enumerate(paths) if (name + ".").startswith(prefixes)]
-        for position in range(file.num_row_groups):
+        for position in range(file.num_row_groups) if row_groups is None else row_groups:
             group = file.metadata.row_group(position)
             size = sum(_decoded_bytes(group.column(leaf)) for leaf in leaves)
             rows = max(1, BATCH_BYTES * group.num_rows // max(size, 1))

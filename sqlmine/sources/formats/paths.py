@@ -41,6 +41,7 @@ class Files:
     name: str | None
     identity: str
     sheet: str | None = None
+    row_groups: range | None = None  # of one Parquet file, for a task that reads only these
 
     def label_of(self, path: Path) -> str:
         return self.label if len(self.paths) == 1 else str(path)

@@ -4,6 +4,7 @@ SET standard_conforming_strings = on;
 SET datestyle = ISO;
 SET bytea_output = hex;
 SET extra_float_digits = 3;
+SET default_transaction_isolation = 'read committed';
 -- A session waits, idle, for as long as mining takes.
 SET idle_in_transaction_session_timeout = 0;
 SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout';

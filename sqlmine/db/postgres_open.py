@@ -33,7 +33,7 @@ def open_connection(url: str) -> psycopg.Connection[Any]:
         connection.execute(steps.render("db/session", "postgres", {}).encode())
     # Ends the statement of a killed client, and so frees its locks. Not every server can.
     with suppress(psycopg.Error):
-        connection.execute("SET client_connection_check_interval = '1s'")
+        connection.execute("SET client_connection_check_interval = '250ms'")
     return connection
 
 

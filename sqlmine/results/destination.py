@@ -10,7 +10,7 @@ from sqlmine.results.decoded import Decoded
 from sqlmine.results.holds import Hold, open_hold
 from sqlmine.results.in_memory import MemoryResult
 from sqlmine.results.result import Result
-from sqlmine.results.run import Run, recorded_options
+from sqlmine.results.run import Run, recorded_options, storable
 from sqlmine.results.shape import Contents, Shape
 from sqlmine.results.stored import StoredResult
 from sqlmine.results.views import Views
@@ -45,7 +45,7 @@ class Destination:
     def __init__(self, hold: Hold | None, workspace: Workspace) -> None:
         self._hold, self._workspace = hold, workspace
         options = workspace.options
-        self.run = Run(name=options.name or "result", options=recorded_options(options))
+        self.run = Run(name=storable(options.name or "result"), options=recorded_options(options))
         self.current: Run | None = None  # the run that this one will replace
         # Until the source is open, only a name that was given can have a run to its account.
         self._answerable = options.name is not None
@@ -53,8 +53,9 @@ class Destination:
     def claim(self, source: Source) -> None:
         """Take the name of this source's result, or refuse."""
         options = self._workspace.options
-        self.take(options.name or source.name or "result")
-        self.run.source, self.run.group_columns = source.identity, list(source.group_names)
+        self.take(storable(options.name or source.name or "result"))
+        self.run.source = storable(source.identity)
+        self.run.group_columns = list(source.group_names)
         self.begin(Shape.of(source, options.approximate))
 
     def take(self, name: str) -> None:

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from sqlmine.db import connect, is_url
-from sqlmine.errors import BusyError, InputError, RunError
+from sqlmine.errors import BusyError, InputError, RunError, SqlmineError
 from sqlmine.results import stores
 from sqlmine.results.locks import LockFile, beside, hold_on_server, patiently
 from sqlmine.results.run import Run
@@ -21,6 +21,7 @@ from sqlmine.runtime.workspace import Workspace
 # Seconds to wait for a DuckDB file even without --wait, since other runs open it briefly.
 BRIEFLY = 1.0
 _AFTER_MINING = 10.0
+_AFTER_A_KILL = 0.5  # seconds for a server to notice that a name's holder has died
 # DuckDB's lock on a file does not keep the threads of one process apart.
 _writing = threading.RLock()
 
@@ -62,7 +63,13 @@ class ServerHold(Hold):
         self._schema = Schema(database, workspace.options.schema)
 
     def take(self, name: str) -> None:
-        patiently(lambda: hold_on_server(self._schema, name), self._workspace)
+        patiently(lambda: hold_on_server(self._schema, name), self._workspace, _AFTER_A_KILL)
+        self._stack.callback(self._release)
+
+    def _release(self) -> None:
+        # Closing would do it too, but perhaps not before the next run asks.
+        with suppress(SqlmineError):
+            self._schema.database.execute("SELECT pg_advisory_unlock_all()")
 
     @contextmanager
     def schema(self) -> Iterator[Schema | None]:

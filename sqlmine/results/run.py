@@ -83,7 +83,7 @@ class Run:
         self.status, self.error = "done", None
         if isinstance(error, Exception):
             kind = "" if isinstance(error, SqlmineError) else f"{type(error).__name__}: "
-            self.status, self.error, self.store = "failed", f"{kind}{error}", None
+            self.status, self.error, self.store = "failed", storable(f"{kind}{error}"), None
         elif error:
             self.status, self.error, self.store = "interrupted", "Stopped by a signal.", None
 
@@ -97,7 +97,7 @@ def recorded_options(options: Options) -> dict[str, Any]:
     """The options that were given, as JSON can hold them, without passwords."""
     recorded = {name: _plain(value) for name, value in options.changed().items()}
     if isinstance(options.penalties, os.PathLike):
-        recorded["penalties"] = os.fspath(options.penalties)
+        recorded["penalties"] = storable(os.fspath(options.penalties))
     elif not isinstance(options.penalties, str | None):
         recorded["penalties"] = f"<{type(options.penalties).__name__}>"
     for name in recorded.keys() & {"db", "out", "penalties", "spark"}:
@@ -112,4 +112,9 @@ def _plain(value: Any) -> Any:
         return float(value)
     if isinstance(value, timedelta):
         return f"{value.total_seconds():.6f}".rstrip("0").rstrip(".") + "s"
-    return value if isinstance(value, int) else str(value)
+    return value if isinstance(value, int) else storable(str(value))
+
+
+def storable(text: str) -> str:
+    """Without what databases refuse: NUL, and the bytes of a file name that is not UTF-8."""
+    return text.encode(errors="replace").decode().replace("\0", "?")

@@ -44,7 +44,8 @@ def publish(schema: Schema, run: Run, contents: Contents, workspace: Workspace) 
             _index(schema, store, run)
         keep = workspace.options.keep
         drops = _expire(schema, earlier[keep:], [run, *earlier[:keep]])
-        views.alter((views.showing(store, contents.shape, changes) if fresh else []) + drops)
+        moves = views.showing(store, contents.shape, changes) if fresh else []
+        views.alter(moves + drops, workspace)
         run.finish(workspace)
         schema.update(run)
     if on_postgres:
@@ -54,16 +55,15 @@ def publish(schema: Schema, run: Run, contents: Contents, workspace: Workspace) 
             database.execute(f"{'ANALYZE' if fresh else 'VACUUM (ANALYZE)'} {tables}")
 
 
-def drop(schema: Schema, runs: list[Run]) -> None:
+def drop(schema: Schema, runs: list[Run], workspace: Workspace) -> None:
     """Remove a name's views and the rows of all its `runs`. The caller holds the name."""
     views, name = Views(schema, runs[0].name), runs[0].name
     with schema.database.transaction():
         kinds = views.ours(runs[0].store)
         for kind in kinds:
             views.refuse_breaking(kind, "This would drop", "keep the result")
-        views.alter(
-            [f"DROP VIEW {schema.view(name, kind)}" for kind in kinds] + _expire(schema, runs, [])
-        )
+        drops = [f"DROP VIEW {schema.view(name, kind)}" for kind in kinds]
+        views.alter(drops + _expire(schema, runs, []), workspace)
 
 
 def _expire(schema: Schema, expired: list[Run], kept: list[Run]) -> list[str]:

@@ -45,7 +45,7 @@ def drop_result(workspace: Workspace) -> None:
         with hold.schema() as schema:
             if not schema:
                 raise InputError(f"There is no DuckDB file {options.out}. Check the path.")
-            stores.drop(schema, kept_runs(schema, options.name))
+            stores.drop(schema, kept_runs(schema, options.name), workspace)
         if not is_url(options.out):
             remove_file(unpublished(options.out, options.schema, options.name))
 

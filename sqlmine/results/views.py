@@ -1,13 +1,14 @@
 """The public relations of a name. They are views, so that what users build on them lasts."""
 
 import re
-import time
 
 import pyarrow as pa
 
 from sqlmine.errors import BusyError, InputError
+from sqlmine.results.locks import patiently
 from sqlmine.results.schema import Schema, store_name
 from sqlmine.results.shape import KINDS, Shape
+from sqlmine.runtime.workspace import Workspace
 
 _READERS_PATIENCE = 600  # seconds that a change of views waits for queries that read them
 
@@ -49,10 +50,9 @@ class Views:
 
     def refuse_breaking(self, kind: str, deed: str, cure: str) -> None:
         relation = self._schema.view_name(self._name, kind)
-        values = {"schema": self._schema.name, "relation": relation}
-        values["pattern"] = (
-            rf'(?i)[ .(]"?{_escaped(relation.replace(chr(34), chr(34) * 2))}"?[ ,;)]'
-        )
+        printed = _escaped(relation.replace('"', '""'))
+        mention = rf'(?i)[ .(]"?{printed}"?[ ,;)]'
+        values = {"schema": self._schema.name, "relation": relation, "pattern": mention}
         if found := self._database.fetch(self._database.sql("results/dependents"), values):
             raise InputError(
                 f"{deed} {relation}, which would break {', '.join(name for (name,) in found)}. "
@@ -74,22 +74,21 @@ class Views:
                 statements += [grant for (grant,) in grants]
         return statements
 
-    def alter(self, statements: list[str]) -> None:
+    def alter(self, statements: list[str], workspace: Workspace) -> None:
         """Run statements that lock readers out, without ever deadlocking with one."""
-        script = ";\n".join(statements)
-        if self._database.dialect == "duckdb" or not script:
-            self._database.execute(script)
-            return
-        deadline = time.monotonic() + _READERS_PATIENCE
-        while True:
+        database, script = self._database, ";\n".join(statements)
+
+        def attempt() -> None:
             try:
-                self._database.execute(self._database.sql("results/give_way", statements=script))
-                return
+                database.execute(database.sql("results/give_way", statements=script))
             except BusyError:
-                if time.monotonic() > deadline:
-                    raise
-                self._database.execute("ROLLBACK TO SAVEPOINT give_way")
-                time.sleep(0.1)
+                database.execute("ROLLBACK TO SAVEPOINT give_way")
+                raise
+
+        if script and database.dialect == "postgres":
+            patiently(attempt, workspace, _READERS_PATIENCE)
+        elif script:
+            database.execute(script)
 
     def _query(self, store: int, kind: str) -> str:
         table = _table_of(store, kind)

@@ -105,6 +105,3 @@ def _steps_source() -> bytes:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
     marks = (b"@step", b"@inline", b"@view", b"@intrinsic")
     return b"".join(source for source in sources if any(mark in source for mark in marks))
-
-
-from sqlmine.runtime.intrinsics import prefetch as prefetch  # noqa

@@ -35,6 +35,10 @@ class Spool:
             self._batches.append(stored)
             self.rows += batch.num_rows
 
+    @property
+    def spilled(self) -> bool:
+        return any(isinstance(stored, Path) for stored in self._batches)
+
     def __len__(self) -> int:
         return len(self._batches)
 

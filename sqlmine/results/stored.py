@@ -86,7 +86,10 @@ class StoredResult(Result):
         self._schema = schema
 
     def relation(self, kind: str) -> str:
-        parts = filter(None, [self._schema, view_name(self.name, kind, self.dialect)])
+        parts = [*filter(None, [self._schema]), view_name(self.name, kind, self.dialect)]
+        catalog = Path(self._address).name.partition(".")[0]
+        if self.dialect == "duckdb" and catalog.lower() == (self._schema or "").lower():
+            parts.insert(0, catalog)  # or DuckDB finds the name ambiguous
         return ".".join(
             part
             if re.fullmatch(r"[a-z_][a-z0-9_]*", part) and part not in _RESERVED

@@ -40,8 +40,6 @@ def publish(schema: Schema, run: Run, contents: Contents, workspace: Workspace) 
                 database.create_table(table, contents.shape.schema(kind))
             rows = contents.reader(kind, run.run_id)
             database.insert(table, _reporting(rows, kind, workspace), fresh=fresh)
-        if on_postgres and contents.indexable:
-            _index(schema, store, run)
         keep = workspace.options.keep
         drops = _expire(schema, earlier[keep:], [run, *earlier[:keep]])
         moves = views.showing(store, contents.shape, changes) if fresh else []
@@ -49,10 +47,11 @@ def publish(schema: Schema, run: Run, contents: Contents, workspace: Workspace) 
         run.finish(workspace)
         schema.update(run)
     if on_postgres:
-        # The result is published by now, and autovacuum would do this in the end.
+        # The result is published by now, and right without these.
         with suppress(SqlmineError):
             tables = ", ".join(schema.store(store, kind) for kind in STORED_KINDS)
             database.execute(f"{'ANALYZE' if fresh else 'VACUUM (ANALYZE)'} {tables}")
+            _index(schema, store, run)  # fails if a kept run has an item too long for it
 
 
 def drop(schema: Schema, runs: list[Run], workspace: Workspace) -> None:

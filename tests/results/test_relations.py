@@ -58,7 +58,9 @@ def test_relations_agree_with_the_definitions(out, longest, monkeypatch):
     assert sorted(row["itemset_id"] for row in itemsets) == list(range(1, len(expected) + 1))
     assert sorted(
         (row["itemset_id"], item, row["run_id"]) for row in itemsets for item in row["items"]
-    ) == sorted(tuple(row.values()) for row in result.sql("SELECT * FROM itemset_items").to_pylist())
+    ) == sorted(
+        tuple(row.values()) for row in result.sql("SELECT * FROM itemset_items").to_pylist()
+    )
     assert {key: value for key, value in expected.items() if len(key[1]) == 1} == {
         (row["Store"], (row["item"],)): (1, row["count"], row["support"])
         for row in result.items().to_pylist()
@@ -72,7 +74,13 @@ def test_relations_agree_with_the_definitions(out, longest, monkeypatch):
         baskets = stores[rule["Store"]]
         body, head = rule["antecedent"], rule["consequent"]
         a, b, ab = (naive.count(baskets, s) / len(baskets) for s in (body, head, body + head))
-        measures = [ab, ab / a, ab / a / b, ab - a * b, (1 - b) / (1 - ab / a) if ab < a else math.inf]
+        measures = [
+            ab,
+            ab / a,
+            ab / a / b,
+            ab - a * b,
+            (1 - b) / (1 - ab / a) if ab < a else math.inf,
+        ]
         columns = ["support", "confidence", "lift", "leverage", "conviction"]
         assert [rule[column] for column in columns] == pytest.approx(measures)
     run = result.sql("SELECT status, baskets, itemsets, min_count FROM run").to_pylist()

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from sqlmine.api.runs import drop as drop
     from sqlmine.api.runs import publish as publish
     from sqlmine.api.runs import runs as runs
+    from sqlmine.api.spark import to_spark as to_spark
     from sqlmine.results import Result as Result
     from sqlmine.results import open as open
 
@@ -26,6 +27,7 @@ _HOMES = {
     "estimate": "sqlmine.api.estimate",
     "export": "sqlmine.api.export",
     "mine": "sqlmine.api.mine",
+    "to_spark": "sqlmine.api.spark",
     "related": "sqlmine.api.related",
     "report": "sqlmine.api.report",
     "drop": "sqlmine.api.runs",

@@ -8,6 +8,7 @@ from sqlmine.options import Options
 from sqlmine.results import Result, open_destination
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
+from sqlmine.spark import spark_wanted
 
 
 def mine(source: Any, **options: Any) -> Result:
@@ -22,6 +23,10 @@ def mine(source: Any, **options: Any) -> Result:
 
 
 def run(given: Any, workspace: Workspace) -> Result:
+    if spark_wanted(given, workspace.options):
+        from sqlmine.api.spark import run_on_spark
+
+        return run_on_spark(given, workspace)
     with open_destination(workspace) as destination:
         with open_source(given, workspace) as source:
             destination.claim(source)
@@ -29,13 +34,15 @@ def run(given: Any, workspace: Workspace) -> Result:
         return destination.publish(mined)
 
 
-def mine_source(source: Source, workspace: Workspace) -> Mined:
+def mine_source(
+    source: Source, workspace: Workspace, opening: AbstractContextManager[Miner] | None = None
+) -> Mined:
     options = workspace.options
     # Typed first, so that a bad one is refused before the mining.
     consequents = (
         source.typed_items(options.consequent, "consequent") if options.consequent else None
     )
-    with open_miner(source, workspace) as miner:
+    with opening or open_miner(source, workspace) as miner:
         itemsets = StagedItemsets(miner.catalog, workspace)
         miner.mine(itemsets.append)
         rules = None

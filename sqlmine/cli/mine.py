@@ -50,7 +50,7 @@ def add_source(parser: Parser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     given = given_options(args)
-    if "db" not in given:
+    if not {"db", "out_parquet"} & given.keys():
         given.setdefault("out", DEFAULT_DATABASE)
     options = Options.parse(given)
 

@@ -16,7 +16,7 @@ _TOP = 5
 def print_summary(result: Result, options: Options) -> None:
     for line in [_found(result, options), *_remarks(result, options)]:
         print(harmless(line))
-    if result.run.itemsets:
+    if result.run.itemsets and not options.out_parquet:
         _print_top(result, options)
     print()
     for line in _next_steps(result, options):
@@ -82,6 +82,8 @@ def _print_top(result: Result, options: Options) -> None:
 
 
 def _next_steps(result: Result, options: Options) -> list[str]:
+    if options.out_parquet:
+        return [f"Written to {result.location}: {', '.join(result.relations)}."]
     itemsets = result.relation("itemsets")
     query = f"select * from {itemsets} order by size desc, count desc limit 10"
     if result.run.rules:

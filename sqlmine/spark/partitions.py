@@ -1,0 +1,105 @@
+"""What executors do with ranked shards: count, cut them into item partitions, and mine those."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.baskets.encoding import ranking
+from sqlmine.baskets.rows import Rows, occurrences_of
+from sqlmine.baskets.table import OccurrenceTable
+from sqlmine.errors import RunError
+from sqlmine.lcm.kernels.frames import ALL
+from sqlmine.lcm.miner import Lcm, Output
+from sqlmine.lcm.pairs import Pairs, count_pairs
+from sqlmine.lcm.partitions import write_projections
+from sqlmine.lcm.solve import solve
+from sqlmine.lcm.task import Goal, Task
+from sqlmine.mined import ITEMSETS, Catalog
+from sqlmine.options.values import MIB
+from sqlmine.runtime.spool import Spool
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.spark.census import SOURCE_CHANGED
+from sqlmine.spark.stages import Message, in_slices, task_number
+
+_LARGEST_STRETCH = 32 * MIB
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What every task needs to know."""
+
+    catalog: Catalog
+    required: pa.Array  # --require-item
+    counter_bytes: int  # for pairs; the same everywhere, so that counters add up
+
+    def miner(self, shard: Iterable[Rows], workspace: Workspace) -> Lcm:
+        baskets = ranking(self.catalog, self.required, workspace)
+        for rows in shard:
+            baskets.table.append(rows)
+        return Lcm(baskets, workspace)
+
+    def task(self, shard: Iterable[Rows], workspace: Workspace) -> tuple[Task, Goal, Spool]:
+        """The whole search over these rows, and the spool that gets its itemsets."""
+        found = Spool(ITEMSETS, workspace.scratch, workspace.budget() // 16)
+        miner = self.miner(shard, workspace)
+        goal = miner.goal(Output(self.catalog, found.append, workspace).add)
+        return miner.whole_task(goal), goal, found
+
+
+def roots_of(task: Task, partition: int, partitions: int) -> np.ndarray:
+    """Dealt in turn, so that each partition gets both frequent and rare items."""
+    return task.roots[partition::partitions].copy()
+
+
+def count_shard_pairs(plan: Plan, shard: Iterator[Rows], workspace: Workspace) -> Iterator[Message]:
+    task, _, _ = plan.task(shard, workspace)
+    return in_slices(count_pairs(task, workspace, plan.counter_bytes)[1])
+
+
+def count_shard_itemsets(
+    plan: Plan, itemsets: pa.ListArray, shard: Iterator[Rows], workspace: Workspace
+) -> Iterator[Message]:
+    return in_slices(next(plan.miner(shard, workspace).count([itemsets])))
+
+
+def project_shard(
+    plan: Plan, bits: np.ndarray, partitions: int, shard: Iterator[Rows], workspace: Workspace
+) -> Iterator[Message]:
+    """Send each root its own rows, with only the items that may be frequent with it."""
+    task, goal, _ = plan.task(shard, workspace)
+    no_rows = replace(task, table=OccurrenceTable(workspace.scratch))
+    pairs = Pairs(count_pairs(no_rows, workspace, plan.counter_bytes)[0], bits.copy())
+    budget = workspace.budget()
+    for stretch in task.table.stretches(min(budget // 16, _LARGEST_STRETCH)):
+        rows = task.table.read(stretch)
+        occurrences = occurrences_of(rows, len(task.labels))
+        for partition in range(min(partitions, len(task.roots))):
+            table = OccurrenceTable(workspace.scratch, budget // 8)
+            part = replace(task, table=table, roots=roots_of(task, partition, partitions))
+            write_projections(rows, occurrences, part, pairs, goal.target != ALL, workspace)
+            yield from (Message(partition, chunk, len(chunk.weights)) for chunk in table)
+            table.discard()
+
+
+def mine_partition(
+    plan: Plan, partitions: int, chunks: Iterator[Rows], workspace: Workspace
+) -> Iterator[Message]:
+    """The itemsets that the partition's roots own, labelled with a group that has some of them."""
+    whole, goal, found = plan.task((), workspace)
+    roots = roots_of(whole, task_number(), partitions)
+    table = OccurrenceTable(workspace.scratch, workspace.budget() // 8)
+    received = np.zeros(len(whole.labels), np.int64)
+    for rows in chunks:
+        np.add.at(received, rows.items[rows.offsets[1:] - 1], rows.weights)
+        table.append(rows)
+    # With required items, only the baskets that hold them all were sent.
+    if not len(plan.required) and (received[roots] != whole.counts[roots]).any():
+        raise RunError(SOURCE_CHANGED)
+    counts = np.maximum(whole.counts, received)
+    task = replace(whole, table=table, counts=counts, roots=roots, by_root=True)
+    for _ in solve(task, goal, workspace):
+        pass
+    for batch in found:
+        yield Message(int(plan.catalog.group[batch["codes"][0][0].as_py()]), batch, len(batch))

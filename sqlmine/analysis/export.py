@@ -13,7 +13,7 @@ from sqlmine.analysis.files import replacing
 from sqlmine.analysis.inquiry import Inquiry, checked
 from sqlmine.analysis.spreadsheet import write_csv
 from sqlmine.analysis.text import as_json, as_text, concatenated, is_number, joined
-from sqlmine.errors import InputError
+from sqlmine.errors import InputError, RunError
 from sqlmine.options.values import one_of
 
 FORMATS = {".parquet": "parquet", ".csv": "csv", ".txt": "fimi", ".dat": "fimi", ".fimi": "fimi"}
@@ -25,17 +25,22 @@ Target = str | os.PathLike[str] | IO[bytes]
 def export_rows(inquiry: Inquiry, out: Target, what: str, format: str | None) -> int:
     """Returns the number of rows. A path is replaced atomically; an open file gets CSV."""
     what = checked("what", what, one_of(*RELATIONS))
-    format = _format(out, format)
+    format = chosen_format(out, format)
     _refuse_impossible(inquiry, what, format)
     if not isinstance(out, str | os.PathLike):
-        return _write(inquiry, what, format, out)
+        try:
+            return _write(inquiry, what, format, out)
+        except BrokenPipeError:
+            raise
+        except OSError as error:  # or a full disk would be blamed on the scratch folder
+            raise RunError(f"Could not write the export: {error}") from None
     with replacing(out) as file:
         if format == "csv":
             file.write(codecs.BOM_UTF8)  # without it, Excel misreads all but ASCII
         return _write(inquiry, what, format, file)
 
 
-def _format(out: Target, given: str | None) -> str:
+def chosen_format(out: Target, given: str | None) -> str:
     if given is not None:
         return checked("format", given, one_of(*dict.fromkeys(FORMATS.values())))
     if not isinstance(out, str | os.PathLike):

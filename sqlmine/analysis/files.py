@@ -1,25 +1,27 @@
 """Writing a file so that a reader sees the old one or the new one, and never a part."""
 
+import fcntl
 import os
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 from sqlmine.errors import InputError, RunError
 
+_DRAFT = ".sqlmine-{}.part"
 _DUCKDB_MARK = slice(8, 12), b"DUCK"
 
 
 @contextmanager
 def replacing(given: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     path = Path(given).expanduser().resolve()
-    draft = path.parent / f".sqlmine-{secrets.token_hex(6)}.part"
     try:
         _refuse_precious(path)
-        file = draft.open("xb")
+        _sweep(path.parent)
+        draft, file = _new_draft(path.parent)
     except OSError as error:
         raise InputError(f"Cannot write {given}: {error.strerror}. Pass another --out.") from None
     try:
@@ -29,11 +31,30 @@ def replacing(given: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        draft.replace(path)
+            draft.replace(path)
     except OSError as error:
         raise RunError(f"Could not write {given}, and left it as it was: {error}") from None
     finally:
         draft.unlink(missing_ok=True)
+
+
+def _new_draft(folder: Path) -> tuple[Path, IO[bytes]]:
+    """Its writer holds a lock on it, so a draft with no lock is a killed process's."""
+    while True:
+        draft = folder / _DRAFT.format(secrets.token_hex(6))
+        file = draft.open("xb")
+        with suppress(OSError):  # where there are no locks, there is no sweeping either
+            fcntl.flock(file, fcntl.LOCK_EX)
+        if draft.exists():  # else it was swept just before it was locked
+            return draft, file
+        file.close()
+
+
+def _sweep(folder: Path) -> None:
+    for draft in folder.glob(_DRAFT.format("[0-9a-f]" * 12)):
+        with suppress(OSError), draft.open("r+b") as file:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            draft.unlink()
 
 
 def _refuse_precious(path: Path) -> None:

@@ -8,6 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sqlmine
+from sqlmine.analysis.files import replacing
 from tests import commands
 from tests.analysis.conftest import AWKWARD, mine_groups
 
@@ -67,6 +68,14 @@ def test_a_failed_export_leaves_the_old_file(name):
     commands.sqlmine("export", "sales", "--out", name)
     assert Path(name).stat().st_size > 5000
     assert Path(name).stat().st_mode & 0o777 == 0o640
+
+
+def test_only_a_dead_writers_draft_is_swept():
+    Path(".sqlmine-0123456789ab.part").write_text("left by a killed export")
+    with replacing("live.csv") as live:
+        sqlmine.export(sqlmine.mine([["a"]], min_count=1), "other.csv")
+        live.write(b"whole")
+    assert {path.name for path in Path().iterdir()} == {"live.csv", "other.csv"}
 
 
 def test_refusals():

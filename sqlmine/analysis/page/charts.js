@@ -94,8 +94,10 @@ function drawRules(rules, density) {
       colorbar: { title: { text: "lift" }, thickness: 12, outlinewidth: 0 },
     },
   };
+  const least = dots.x.reduce((a, b) => Math.min(a, b), 1);
+  const scale = dots.x.some((x) => x > 5 * least) ? { type: "log", dtick: "D2" } : { type: "linear" };
   return plot("scatter", density ? [densityCells(density), dots] : [dots], {
-    xaxis: { title: { text: "support" }, type: "log", tickformat: ".2~p" },
+    xaxis: { title: { text: "support" }, tickformat: ".3~p", ...scale },
     yaxis: { title: { text: "confidence" }, tickformat: ".0%", zeroline: false },
   });
 }

@@ -1,16 +1,17 @@
 // The graph of associations: rings are items, and each dot joins the items of one association.
 
 const MOST_ASSOCIATIONS = 60;
-const MOST_ITEMS = 60;
+const MOST_ITEMS = 40;
+const LABEL_PIXELS = { letter: 7.5, line: 36 };
 
-// The first rows that fit, leaving out those whose items all belong to one that is drawn already.
+// The first rows that show something new: another item, or a pair that is not joined yet.
 function chooseAssociations(rows) {
   const [chosen, items] = [[], new Set()];
-  for (const row of rows) {
+  for (const row of rows.filter((row) => row.items.length > 1)) {
     const added = row.items.filter((item) => !items.has(item));
-    const isDrawn = (other) => row.items.every((item) => other.items.includes(item));
-    if (row.items.length < 2 || (chosen.length && items.size + added.length > MOST_ITEMS)) continue;
-    if (!added.length && chosen.some(isDrawn)) continue;
+    const joins = (other) => row.items.every((item) => other.items.includes(item));
+    if (chosen.length && items.size + added.length > MOST_ITEMS) continue;
+    if (!added.length && (row.items.length > 2 || chosen.some(joins))) continue;
     added.forEach((item) => items.add(item));
     if (chosen.push(row) === MOST_ASSOCIATIONS) break;
   }
@@ -43,16 +44,40 @@ function layOut(nodes, edges) {
   }
 }
 
+// Stretches the nodes over so many pixels, and moves those whose labels overlap apart.
+function spread(nodes, width, height) {
+  for (const [axis, pixels] of [["x", width - 100], ["y", height - 60]]) {
+    const places = nodes.map((node) => node[axis]);
+    const [least, most] = [Math.min(...places), Math.max(...places)];
+    for (const node of nodes) node[axis] = ((node[axis] - least) / (most - least || 1)) * pixels;
+  }
+  for (let round = 0; round < 200; round++) {
+    nodes.forEach((a, place) => {
+      for (const b of nodes.slice(0, place)) {
+        const wide = ((a.label.length + b.label.length) / 2 + 2) * LABEL_PIXELS.letter;
+        const [x, y] = [wide - Math.abs(a.x - b.x), LABEL_PIXELS.line - Math.abs(a.y - b.y)];
+        if (x <= 0 || y <= 0) continue;
+        const [axis, overlap] = x < 2 * y ? ["x", x] : ["y", y];
+        const step = (a[axis] < b[axis] ? -overlap : overlap) / 2;
+        [a[axis], b[axis]] = [a[axis] + step, b[axis] - step];
+      }
+    });
+  }
+}
+
 function drawGraph(associations) {
   const names = [...new Set(associations.flatMap((row) => row.items))];
-  const items = new Map(names.map((name) => [name, { mass: 1.3, degree: 0 }]));
+  const items = new Map(names.map((name) => [name, { label: shortened(name, 36), mass: 1.3, degree: 0 }]));
+  const rings = [...items.values()];
   const joints = associations.map((row) => ({ row, mass: 0.3, degree: 0 }));
   const edges = joints.flatMap((joint) => joint.row.items.map((name) => [joint, items.get(name)]));
   for (const node of edges.flat()) node.degree += 1;
-  layOut([...items.values(), ...joints], edges);
-  for (const joint of joints.filter((joint) => joint.degree === 2)) {
-    const [a, b] = joint.row.items.map((name) => items.get(name));
-    [joint.x, joint.y] = [(a.x + b.x) / 2, (a.y + b.y) / 2];
+  layOut([...rings, ...joints], edges);
+  const { clientWidth, clientHeight } = document.getElementById("graph");
+  spread(rings, Math.max(clientWidth - 250, 400), clientHeight - 32);
+  for (const joint of joints) {
+    const ends = joint.row.items.map((name) => items.get(name));
+    for (const axis of "xy") joint[axis] = ends.reduce((sum, end) => sum + end[axis], 0) / ends.length;
   }
 
   const at = (nodes) => ({ x: nodes.map((node) => node.x), y: nodes.map((node) => node.y) });
@@ -73,22 +98,23 @@ function drawGraph(associations) {
       color: associations.map((row) => row[strength]),
       colorscale: "Viridis",
       reversescale: true,
-      colorbar: { title: { text: strength }, thickness: 12, outlinewidth: 0, len: 0.6 },
+      colorbar: { title: { text: strength }, thickness: 12, outlinewidth: 0, len: 0.6, x: 1.09 },
     },
   };
   const labels = {
-    ...at([...items.values()]),
+    ...at(rings),
     mode: "markers+text",
-    text: names.map((name) => plain(shortened(name, 28))),
+    text: rings.map((ring) => plain(ring.label)),
     hovertext: names.map(plain),
     hoverinfo: "text",
     textposition: "top center",
+    textfont: { size: 11 },
     cliponaxis: false,
     marker: { size: 12, color: "white", line: { color: BLUE, width: 2.5 } },
   };
   return plot("graph", [lines, dots, labels], {
     xaxis: { visible: false },
     yaxis: { visible: false },
-    margin: { t: 24, r: 40, b: 8, l: 40 },
+    margin: { t: 24, r: 150, b: 8, l: 100 },
   });
 }

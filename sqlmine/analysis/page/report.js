@@ -118,8 +118,8 @@ function search() {
   const associations = chooseAssociations((rules ?? itemsets).found);
   const kind = rules ? "rules with the highest lift" : "most frequent itemsets";
   byId("graph-note").textContent = associations.length
-    ? `Rings are items. Dots are the ${associations.length} ${kind}, ` +
-      "apart from those within one that is drawn. Point at a dot to read it."
+    ? `Rings are items. Dots are the ${kind} that add an item or a pair to the picture. ` +
+      "Point at a dot to read it."
     : "No association to draw.";
   byId("graph").hidden = !associations.length;
   drawGraph(associations);

@@ -16,7 +16,7 @@ from sqlmine.cli.terminal import harmless, width
 Rows: TypeAlias = pa.Table | pa.RecordBatchReader
 
 _PAGE_ROWS = 2000
-_WIDEST_PADDING = 60  # a longer cell is shown whole, but does not widen the other rows
+_WIDEST_PADDING = 100  # a longer cell is shown whole, but does not widen the other rows
 
 
 def print_rows(rows: Rows, format: str = "table") -> None:

@@ -44,6 +44,7 @@ class Process:
         os.set_blocking(tell, False)
         signal.set_wakeup_fd(tell)
         threading.Thread(target=self._watch, args=[heard], daemon=True).start()
+        sys.unraisablehook = self._swallowed
         for number in _STOP_SIGNALS:
             if number != signal.SIGHUP or signal.getsignal(number) != signal.SIG_IGN:  # nohup
                 signal.signal(number, self._interrupt)
@@ -53,6 +54,15 @@ class Process:
         if not self._unwinding:  # a second Ctrl-C must not cut the cleaning short
             self._unwinding = True
             raise KeyboardInterrupt
+
+    def _swallowed(self, lost: "sys.UnraisableHookArgs") -> None:
+        """A finalizer or a C callback cannot pass the interrupt on, so it is raised again."""
+        if lost.exc_type is not KeyboardInterrupt:
+            sys.__unraisablehook__(lost)
+            return
+        self._unwinding = False
+        main = threading.main_thread().ident
+        threading.Timer(0.02, signal.pthread_kill, [main, self.stopped_by]).start()
 
     def _watch(self, heard: int) -> None:
         """End a process that cannot unwind. The compiler, for one, heeds no signal."""
@@ -84,6 +94,8 @@ def _compiling() -> bool:
 
 def _prepare() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a pool that is not used
+    # Where SciPy is installed, Numba would load its linear algebra, which no kernel uses.
+    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

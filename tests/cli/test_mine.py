@@ -1,0 +1,58 @@
+import json
+from pathlib import Path
+
+import duckdb
+import pytest
+
+from tests import naive
+from tests.commands import EXAMPLES, SALES, sqlmine
+
+
+def test_json_summary_and_default_database():
+    summary = json.loads(
+        sqlmine("mine", EXAMPLES / "baskets.dat", "--min-count", 30, "--json").stdout
+    )
+    baskets = [
+        map(int, line.split()) for line in (EXAMPLES / "baskets.dat").read_text().splitlines()
+    ]
+    expected = naive.itemsets(baskets, min_count=30)
+    assert (summary["baskets"], summary["itemsets"]) == (1200, len(expected))
+    with duckdb.connect("results.duckdb") as connection:
+        rows = connection.sql("SELECT items, count FROM baskets_itemsets").fetchall()
+    assert {tuple(items): count for items, count in rows} == expected
+
+
+def test_summary_tells_what_was_dropped_and_keeps_text_harmless():
+    Path("t.csv").write_text("id,item\n1,a\n1,a\n1,\x1b[2Jb\n2,a\n2,\x1b[2Jb\n2,\n,a\n")
+    out = sqlmine("mine", "t.csv", "--basket", "id", "--item", "item", "--min-count", 2).stdout
+    assert out.startswith("Found 3 frequent itemsets in 2 baskets, at a minimum count of 2.")
+    for remark in ["Left out 1 row", "Ignored 1 NULL item.", "Merged 1 repeat ", r"{\x1b[2Jb, a}"]:
+        assert remark in out
+    assert "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("options", "remark"),
+    [
+        (["--min-count", 2000], "lower the threshold"),
+        (["--min-count", 200], "Most frequent items:"),
+        (["--min-count", 200, "--min-confidence", 1], "To find rules"),
+        (["--min-count", 50, "--min-confidence", 0.5, "--target", "closed"], "fewer than with"),
+        (["--min-count", 50, "--group-by", "store", "--min-group-size", 400], "below --min-group"),
+        (["--min-count", 100, "--penalty", 0.1], "weighted_count"),
+    ],
+)
+def test_summary_remarks(options, remark):
+    assert remark in sqlmine("mine", *SALES, *options).stdout
+
+
+def test_the_suggested_query_runs(location, database):
+    options = ["--min-count", 50, "--min-confidence", 0.5, "--name", "My sales", "--out", location]
+    lines = sqlmine("mine", *SALES, *options).stdout.splitlines()
+    [query] = [line for line in lines if line.startswith("  select")]
+    assert len(database.fetch(query)) == 10
+
+
+def test_a_passed_limit_has_its_own_status():
+    done = sqlmine("mine", *SALES, "--min-count", 10, "--max-itemsets", 5, status=3)
+    assert "--max-itemsets" in done.stderr

@@ -16,18 +16,17 @@ from pathlib import Path
 
 import psutil
 
+from benchmarks.harness.child import peak_memory
 from benchmarks.harness.table import Measure, Table, fastest
 
 ROOT = Path(__file__).parents[2]
 GENERATED = ROOT / "benchmarks" / "data"
 
-# The console script, and a last word about its peak memory.
-_COMMAND = """
+# Runs before a measured program, to keep its last word about its peak memory.
+_PROLOGUE = """
 import atexit, sys
 report = sys.argv.pop(1)
 atexit.register(lambda: open(report, "wb", 0).write(open("/proc/self/status", "rb").read()))
-from sqlmine.cli import main
-main()
 """
 
 
@@ -61,7 +60,7 @@ class Bench:
         def once(folder: Path) -> Measure:
             exchange = folder / "exchange"
             exchange.write_bytes(pickle.dumps((job, args, kwargs, warm)))
-            program = "import sys; from benchmarks.harness.child import *; call(Path(sys.argv[1]))"
+            program = "from benchmarks.harness.child import main; main()"
             limit = timeout or self.timeout
             process = _run(["-c", program, exchange], folder, env, limit, runs=1 + warm)
             return process if process.failure else Measure(*pickle.loads(exchange.read_bytes()))
@@ -73,16 +72,21 @@ class Bench:
 
         With --json, `summary` holds what it printed. Add an answer with `answering`.
         """
+        program = "from sqlmine.cli import main; main()"
+        measure = self.python(program, *arguments, cwd=cwd, timeout=timeout, env=env)
+        if measure.failure or "--json" not in arguments:
+            return measure
+        return replace(measure, summary=json.loads(measure.output))
+
+    def python(self, program: str, *arguments, cwd=None, timeout=None, env=None) -> Measure:
+        """Time a program's text as a whole process."""
 
         def once(folder: Path) -> Measure:
-            status = folder / "status"
-            limit = timeout or self.timeout
-            process = _run(["-c", _COMMAND, status, *arguments], cwd or folder, env, limit)
-            if process.failure:
-                return process
-            peak = int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024
-            summary = json.loads(process.output) if "--json" in arguments else None
-            return replace(process, peak=peak, summary=summary)
+            status, limit = folder / "status", timeout or self.timeout
+            process = _run(
+                ["-c", _PROLOGUE + program, status, *arguments], cwd or folder, env, limit
+            )
+            return process if process.failure else replace(process, peak=peak_memory(status))
 
         return self._fastest(once)
 

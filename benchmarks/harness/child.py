@@ -23,13 +23,13 @@ class Clock:
         gc.enable()
 
 
-def peak_memory() -> int:
+def peak_memory(status: Path = Path("/proc/self/status")) -> int:
     """VmHWM, which unlike ru_maxrss is not inherited from the parent."""
-    status = Path("/proc/self/status").read_text()
-    return int(status.split("VmHWM:")[1].split()[0]) * 1024
+    return int(status.read_text().split("VmHWM:")[1].split()[0]) * 1024
 
 
-def call(exchange: Path) -> None:
+def main() -> None:
+    exchange = Path(sys.argv[1])
     job, args, kwargs, warm = pickle.loads(exchange.read_bytes())
     if warm:
         job(Clock(), *args, **kwargs)
@@ -38,7 +38,3 @@ def call(exchange: Path) -> None:
     clock = Clock()
     answer = job(clock, *args, **kwargs)
     exchange.write_bytes(pickle.dumps((clock.seconds, clock.peak, answer)))
-
-
-if __name__ == "__main__":
-    call(Path(sys.argv[1]))

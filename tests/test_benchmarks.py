@@ -1,0 +1,47 @@
+"""The benchmark harness must notice a wrong answer and a job that does not end."""
+
+import threading
+from pathlib import Path
+
+import pyarrow as pa
+
+from benchmarks.harness import Bench, Measure
+from benchmarks.harness.answers import digest_arrow, digest_lists
+
+
+def allocate(clock, megabytes):
+    with clock:
+        return len(b"x" * (megabytes << 20)) >> 20
+
+
+def hang(clock):
+    threading.Event().wait()
+
+
+def test_jobs_run_apart_and_are_stopped():
+    bench = Bench(Path(), [], scale=1, repeat=1, timeout=60, settings={})
+    measure = bench.call(allocate, 200)
+    assert measure.answer == 200
+    assert measure.peak > 200 << 20
+    assert bench.call(hang, timeout=0.2).failure == "timeout"
+
+
+def test_table_compares_answers_and_times(capsys):
+    bench = Bench(Path(), [], scale=1, repeat=1, timeout=60, settings={})
+    with bench.table("title", "ours", "peer") as table:
+        table.add("same", Measure(1, answer=7), Measure(2, answer=7), expected=7)
+        table.add("stopped", Measure(1, answer=7), Measure(8, failure="timeout"))
+        assert not bench.faults
+        table.add("wrong", Measure(1, answer=7), None, expected=8)
+    assert len(bench.faults) == 1
+    assert "> 4.00" in capsys.readouterr().out.splitlines()[-1]
+
+
+def test_digests_agree_and_tell_itemsets_apart():
+    def digest(items):
+        from_arrow = digest_arrow(pa.table({"items": items, "count": [3, 2]}))
+        assert from_arrow == digest_lists(list(zip(items, [3, 2], strict=True)))
+        return from_arrow
+
+    assert digest([[1], [1, 2]]) == (2, 5, 3, 4 * 2 * 3 + 13 * 5 * 2)
+    assert digest([["a"], ["a", "b"]]) != digest([["b"], ["a", "b"]])

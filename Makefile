@@ -2,7 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-EXAMPLE := examples/sales.csv --basket order_id --item sku --min-support 1% --min-confidence 0.6
+EXAMPLE := examples/sales.csv --basket order_id --item sku --min-support 2% --min-confidence 0.6
 
 .PHONY: demo test lint bench clean
 

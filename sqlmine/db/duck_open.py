@@ -77,7 +77,10 @@ def _join(path: Path, location: str, workspace: Workspace | None, read_only: boo
                 connection.close()
                 raise not_a_database(location)
             # The caller's own instance keeps the caller's settings.
-            return _configured(connection, location, workspace, ours=bool(config))
+            database = _configured(connection, location, workspace, ours=bool(config))
+            if workspace and config and not read_only:
+                database.execute(database.sql("db/bulk_writes"))
+            return database
     raise BusyError(
         f"This process has {location} open read-only, attached, or with special settings. "
         "Close that connection, or open it with plain duckdb.connect(path)."

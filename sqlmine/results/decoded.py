@@ -14,7 +14,7 @@ from sqlmine.mined import Mined
 from sqlmine.results.shape import Shape
 from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy
 
-_PIECE_BYTES = 8 * 2**20  # of decoded rows, since a code of four bytes may stand for a long text
+_PIECE_BYTES = 4 * 2**20  # of decoded rows, since a code of four bytes may stand for a long text
 _LONGEST_INDEXED_ITEM = 2000
 
 Columns = dict[str, pa.Array]
@@ -34,6 +34,10 @@ class Decoded:
         self._row_bytes = 48 + sum(int(_widths(key).max(initial=0)) for key in self._keys.values())
         self._baskets = mined.catalog.baskets.astype(np.float64)
         self.indexable = self._longest_item <= _LONGEST_INDEXED_ITEM
+
+    @property
+    def spilled(self) -> bool:
+        return any(spool.spilled for spool in (self._mined.itemsets, self._mined.rules) if spool)
 
     def reader(self, kind: str, run_id: int) -> pa.RecordBatchReader:
         schema = self.shape.schema(kind)

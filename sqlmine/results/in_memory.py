@@ -22,7 +22,7 @@ class MemoryResult(Result):
         super().__init__(run, workspace.options)
         run.run_id = _RUN_ID
         self._decoded, self._threads = decoded, workspace.threads
-        if any(workspace.scratch.folder.iterdir()):
+        if decoded.spilled:
             # Batches that did not fit in memory; they go when this result does.
             self._scratch = workspace.keep_scratch()
 

@@ -1,5 +1,6 @@
 """Other processes, killed processes and full disks."""
 
+import json
 import subprocess
 import sys
 import threading
@@ -119,3 +120,14 @@ def test_an_interrupted_first_run_leaves_no_file(tmp_path):
     with pytest.raises(KeyboardInterrupt):
         sqlmine.mine(meanwhile(interrupt), min_count=1, out=tmp_path / "test.duckdb")
     assert not list(tmp_path.iterdir())
+
+
+def test_long_items_are_published_inside_the_memory_limit(tmp_path):
+    (source := tmp_path / "long.dat").write_text(" ".join(f"{n:0>99}x" for n in range(40)))
+    options = ["--min-count", "1", "--min-size", "36", "--memory-limit", "512MB", "--json"]
+    command = [sys.executable, "-m", "sqlmine", "mine", source, "--out", tmp_path / "db", *options]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    summary = json.loads(done.stdout)
+    assert summary["itemsets"] == 102_091
+    assert (summary["peak_memory"] or 0) <= 512 * 2**20

@@ -2,7 +2,9 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Iterator
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from pathlib import Path
 from typing import IO
 
@@ -11,7 +13,7 @@ import pyarrow.compute as pc
 
 from sqlmine.analysis.files import replacing
 from sqlmine.analysis.inquiry import Inquiry, checked
-from sqlmine.analysis.spreadsheet import write_csv
+from sqlmine.analysis.spreadsheet import csv_header, csv_lines
 from sqlmine.analysis.text import as_json, as_text, concatenated, is_number, joined
 from sqlmine.errors import InputError, RunError
 from sqlmine.options.values import one_of
@@ -20,6 +22,10 @@ FORMATS = {".parquet": "parquet", ".csv": "csv", ".txt": "fimi", ".dat": "fimi",
 RELATIONS = ("itemsets", "rules", "items", "itemset_items", "groups")
 
 Target = str | os.PathLike[str] | IO[bytes]
+
+_SCAN_BYTES = 256 * 2**20
+_SLICE_BYTES = 2**20
+_FIMI = ("items", "antecedent", "consequent"), ("count", "weighted_count", "confidence", "lift")
 
 
 def export_rows(inquiry: Inquiry, out: Target, what: str, format: str | None) -> int:
@@ -71,6 +77,7 @@ def _refuse_impossible(inquiry: Inquiry, what: str, format: str) -> None:
 def _write(inquiry: Inquiry, what: str, format: str, file: IO[bytes]) -> int:
     run, workspace = inquiry.result.run, inquiry.workspace
     workspace.phase("exporting", None if inquiry.group else getattr(run, what, None))
+    inquiry.database.rebudget(min(0.3, _SCAN_BYTES / workspace.budget()))
     written = 0
 
     def counting(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
@@ -81,7 +88,12 @@ def _write(inquiry: Inquiry, what: str, format: str, file: IO[bytes]) -> int:
             workspace.progress.advance(batch.num_rows)
 
     with inquiry.stream("rows", relation=what) as reader:
-        _WRITERS[format](reader.schema, counting(reader), file)
+        if format == "parquet":
+            _write_parquet(reader.schema, counting(reader), file)
+        else:
+            file.write(csv_header(reader.schema) if format == "csv" else b"")
+            spell = csv_lines if format == "csv" else _fimi_lines
+            file.writelines(_on_threads(spell, counting(reader), min(workspace.threads, 4)))
     return written
 
 
@@ -93,15 +105,28 @@ def _write_parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: I
             writer.write_batch(batch)
 
 
-def _write_fimi(schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: IO[bytes]) -> None:
+def _on_threads(
+    spell: Callable[[pa.RecordBatch], pa.Buffer], batches: Iterable[pa.RecordBatch], threads: int
+) -> Iterator[pa.Buffer]:
+    """The text of the batches, in order. Spelling copies its input often, so it gets slices."""
+    pending: deque[Future[pa.Buffer]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for batch in batches:
+            rows = max(1, batch.num_rows * _SLICE_BYTES // max(batch.nbytes, 1))
+            for start in range(0, batch.num_rows, rows):
+                pending.append(pool.submit(spell, batch.slice(start, rows)))
+                if len(pending) > 2 * threads:
+                    yield pending.popleft().result()
+        yield from (text.result() for text in pending)
+
+
+def _fimi_lines(batch: pa.RecordBatch) -> pa.Buffer:
     """`a b (count)` for an itemset, and `a b => c (count, confidence, lift)` for a rule."""
-    sides = [name for name in ("items", "antecedent", "consequent") if name in schema.names]
-    measures = [n for n in ("count", "weighted_count", "confidence", "lift") if n in schema.names]
-    for batch in batches:
-        items = concatenated(*(_words(batch[name]) for name in sides), separator=" => ")
-        numbers = concatenated(*(as_text(batch[name]) for name in measures), separator=", ")
-        lines = concatenated(items, " (", numbers, ")\n")
-        file.write(lines.buffers()[2][: pc.sum(pc.binary_length(lines), min_count=0).as_py()])
+    sides, measures = ([batch[n] for n in names if n in batch.schema.names] for names in _FIMI)
+    items = concatenated(*map(_words, sides), separator=" => ")
+    numbers = concatenated(*map(as_text, measures), separator=", ")
+    lines = concatenated(items, " (", numbers, ")\n")
+    return lines.buffers()[2][: pc.sum(pc.binary_length(lines)).as_py()]
 
 
 def _words(lists: pa.Array) -> pa.Array:
@@ -113,6 +138,3 @@ def _words(lists: pa.Array) -> pa.Array:
         if pc.any(unclear).as_py():
             words = pc.if_else(unclear, as_json(items), words)
     return joined(lists, words, " ")
-
-
-_WRITERS = {"parquet": _write_parquet, "csv": write_csv, "fimi": _write_fimi}

@@ -1,8 +1,6 @@
 """CSV in which no text of the user's can become a formula."""
 
 import re
-from collections.abc import Iterable
-from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -15,14 +13,18 @@ _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
 _AS_TEXT = r"'\1"
 
 
-def write_csv(schema: pa.Schema, batches: Iterable[pa.RecordBatch], sink: IO[bytes]) -> None:
-    safe = pa.schema(
-        (re.sub(_FORMULA, _AS_TEXT, field.name), field.type if is_number(field.type) else "string")
-        for field in schema
+def csv_header(schema: pa.Schema) -> bytes:
+    names = (
+        '"' + re.sub(_FORMULA, _AS_TEXT, name).replace('"', '""') + '"' for name in schema.names
     )
-    with pyarrow.csv.CSVWriter(sink, safe) as writer:
-        for batch in batches:
-            writer.write_batch(pa.record_batch([_cells(c) for c in batch.columns], schema=safe))
+    return (",".join(names) + "\n").encode()
+
+
+def csv_lines(batch: pa.RecordBatch) -> pa.Buffer:
+    cells = pa.record_batch([_cells(column) for column in batch.columns], names=batch.schema.names)
+    lines = pa.BufferOutputStream()
+    pyarrow.csv.write_csv(cells, lines, pyarrow.csv.WriteOptions(include_header=False))
+    return lines.getvalue()
 
 
 def _cells(column: pa.Array) -> pa.Array:

@@ -83,10 +83,12 @@ def _measure(value: float, column: str) -> str:
 
 
 def _print_csv(rows: Rows) -> None:
-    from sqlmine.analysis.spreadsheet import write_csv
+    from sqlmine.analysis.spreadsheet import csv_header, csv_lines
 
     sys.stdout.flush()
-    write_csv(rows.schema, _pages(rows), data_sink())
+    sink = data_sink()
+    sink.write(csv_header(rows.schema))
+    sink.writelines(map(csv_lines, _pages(rows)))
 
 
 def data_sink() -> Any:

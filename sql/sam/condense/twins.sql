@@ -1,0 +1,23 @@
+-- Reads:  a wide level's kept cells.
+-- Deletes: the children whose last item is in the very same baskets as an earlier item. They would
+--         be found not closed, but only after a long basket was copied for each of its items.
+-- Keeps:  sums of basket numbers only propose twins; the join proves them.
+DELETE FROM {children} AS children
+USING (
+    SELECT proposed.prefix, proposed.item
+    FROM (
+        SELECT prefix, item, cells, min(item) OVER (PARTITION BY prefix, cells, total) AS twin
+        FROM (
+            SELECT prefix, item, count(*) AS cells, sum(basket) AS total
+            FROM {cells} AS cells
+            GROUP BY prefix, item
+        ) AS sums
+    ) AS proposed
+    JOIN {cells} AS own USING (prefix, item)
+    JOIN {cells} AS other
+      ON other.prefix = own.prefix AND other.basket = own.basket AND other.item = twin
+    WHERE twin < proposed.item
+    GROUP BY proposed.prefix, proposed.item, proposed.cells
+    HAVING count(*) = proposed.cells
+) AS twins
+WHERE children.parent = twins.prefix AND children.lead = twins.item

@@ -1,0 +1,13 @@
+-- Reads:  rows.
+-- Gives:  those that have a key, with whole numbers for their group and basket.
+-- Keeps:  a group and a basket number together tell a basket. A NULL group key is a group.
+SELECT
+       CAST(dense_rank() OVER (ORDER BY {group_keys}) - 1 AS integer) AS group_id, {group_keys},  -- if grouped
+       0 AS group_id,  -- if not grouped
+       dense_rank() OVER (ORDER BY {keys}) AS basket,  -- if renumbered
+       basket_0 AS basket,  -- if not renumbered
+       weight, highest_weight,  -- if weighted
+       1 AS weight,  -- if not weighted
+       item
+FROM {rows} AS source
+WHERE {has_key}

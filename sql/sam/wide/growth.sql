@@ -1,0 +1,13 @@
+-- Reads:  the kept cells and, with penalties, the children.
+-- Gives:  how many cells there are, and about how many the children's databases will have.
+SELECT coalesce(sum(cells), 0),
+       coalesce(sum(cells * insertable), 0) +  -- if approximate
+       coalesce(sum(cells * (cells - 1)), 0)
+       / 2  -- if not condensed
+FROM (
+    SELECT prefix, count(*) AS cells FROM {cells} AS cells GROUP BY prefix, basket
+) AS baskets
+LEFT JOIN (  -- if approximate
+    SELECT parent AS prefix, count(*) AS insertable  -- if approximate
+    FROM {children} AS children WHERE penalty > 0 GROUP BY parent  -- if approximate
+) AS insertions USING (prefix)  -- if approximate

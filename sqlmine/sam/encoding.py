@@ -1,0 +1,205 @@
+"""From a source to its catalog and cells, in SQL."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.errors import InputError, LimitError
+from sqlmine.mined import Catalog, Intake
+from sqlmine.options import Options
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sam.insertions import read_penalties, usable
+from sqlmine.sam.thresholds import least_scores, set_thresholds
+from sqlmine.sam.work import Work, column, where
+from sqlmine.sources import Source
+
+if TYPE_CHECKING:
+    from sqlmine.db.duck import DuckDB
+
+# Of the free memory. The rest holds reported itemsets, which wait in this process.
+DATABASE_SHARE = 0.8
+_SHARE_WHILE_READING = 0.7
+_MOST_WEIGHT = 2**62
+_BYTES_PER_FREQUENT_ITEM = 200
+
+
+@dataclass
+class Encoded:
+    """The tables that every search starts from. They know an item by its rank."""
+
+    catalog: Catalog
+    codes: np.ndarray  # int32 by rank: the item's code in the catalog
+    items: str  # (group_id, item, count, rank)
+    cells: str  # (prefix, basket, item, weight), where the prefix is the group
+    holders: str  # (prefix, basket, weight): every basket
+    required: str  # the rows of `items` that --require-item names, with their `position` in it
+    required_items: int
+
+
+def encode(source: Source, work: Work, workspace: Workspace) -> Encoded:
+    options = workspace.options
+    required = _distinct(source.typed_items(options.require_item, "require_item"))
+    excluded = source.typed_items(options.exclude_item, "exclude_item")
+    work.shared |= _columns(source, options)
+    if len(excluded):
+        table = work.upload("excluded", item=excluded)
+        work.shared["is_item"] = f"item IS NOT NULL AND item NOT IN (SELECT item FROM {table})"
+    if options.approximate:
+        listed, penalties = read_penalties(source, workspace)
+        work.shared["penalties"] = work.upload("penalties", item=listed, penalty=penalties)
+        rest = usable(float(options.penalty or 0), options)
+        work.shared["penalty"] = f"CAST('{rest!r}' AS double precision)"
+
+    workspace.phase("reading")
+    # A source that is read from outside needs memory of its own meanwhile.
+    work.database.rebudget(DATABASE_SHARE if source.query else _SHARE_WHILE_READING)
+    rows = _read(source, work)
+    intake = Intake(*work.numbers(work.select("encode/intake", rows=rows)))
+    workspace.phase("forming baskets")
+    work.database.rebudget(DATABASE_SHARE)
+    numbered = work.subquery("encode/numbered", rows=rows)
+    if work.shared["grouped"] or work.shared["renumbered"]:
+        numbered = work.store("numbered", numbered)
+        work.drop(rows)
+    baskets = work.create("encode/baskets", numbered=numbered)
+    groups = _groups(baskets, intake, work, options)
+    sizes = column(groups, "baskets")
+    skipped = sizes < options.min_group_size
+    set_thresholds(work, options, sizes, least_scores(sizes, options), ~skipped)
+
+    workspace.phase("ranking items")
+    work.shared |= _weights(int(sizes.max()), options)
+    items = work.create("encode/items", numbered=numbered)
+    cells = work.create("encode/cells", numbered=numbered, items=items)
+    work.drop(rows, numbered)
+    frequent = _frequent_items(items, work, workspace)
+    catalog = Catalog(
+        group_keys={
+            name: groups[key].combine_chunks().cast(source.schema.field(key).type)
+            for name, key in zip(source.group_names, source.group_columns, strict=True)
+        },
+        baskets=sizes,
+        min_count=np.array([options.threshold(n) for n in sizes.tolist()], np.int64),
+        skipped=skipped,
+        items=frequent["item"].combine_chunks().cast(source.item_type),
+        group=column(frequent, "group_id").astype(np.int32),
+        count=column(frequent, "count"),
+        intake=intake,
+        weighted_count=column(frequent, "weighted") if options.approximate else None,
+    )
+    named = work.upload("required", item=required, position=np.arange(len(required)))
+    return Encoded(
+        catalog,
+        codes=np.argsort(column(frequent, "rank")).astype(np.int32),
+        items=items,
+        cells=cells,
+        holders=f"(SELECT group_id AS prefix, basket, {work.shared['weights']}"
+        f" FROM {where(baskets, 'weight > 0')} AS baskets)",
+        required=f"(SELECT * FROM {items} AS items JOIN {named} AS named USING (item))",
+        required_items=len(required),
+    )
+
+
+def _distinct(items: pa.Array) -> pa.Array:
+    by_value = {item: items[at : at + 1] for at, item in enumerate(items.to_pylist())}
+    return pa.concat_arrays([items[:0], *by_value.values()])
+
+
+def _columns(source: Source, options: Options) -> dict[str, object]:
+    """What the statements need to know of the source's columns."""
+    basket_keys = source.basket_columns or ["basket_0"]
+    keys = [*source.group_columns, *basket_keys]
+    types = {"basket_0": pa.int64(), **{f.name: f.type for f in source.schema}}
+    types["item"] = source.item_type
+    # Text is equal and ordered by code point, whatever its column's collation.
+    compared = (
+        f'CAST({name} AS text) COLLATE "C" AS {name}' if types[name] == pa.string() else name
+        for name in [*keys, "item"]
+    )
+    return {
+        "keys": ", ".join(keys),
+        "group_keys": ", ".join(source.group_columns),
+        "compared": ", ".join(compared),
+        "has_key": " AND ".join(f"{key} IS NOT NULL" for key in basket_keys),
+        "is_item": "item IS NOT NULL",
+        "keyed": bool(source.basket_columns),
+        "grouped": bool(source.group_columns),
+        "renumbered": len(basket_keys) > 1 or not pa.types.is_signed_integer(types["basket_0"]),
+        "lists": source.has_lists,
+        "weighted": options.weight is not None,
+    }
+
+
+def _read(source: Source, work: Work) -> str:
+    with _as_relation(source, work) as relation:
+        if source.has_lists:
+            relation = work.subquery("encode/unnest", source=relation)
+        select = work.select("encode/rows", source=relation)
+        return work.store("rows", select, source.query.values if source.query else None)
+
+
+@contextmanager
+def _as_relation(source: Source, work: Work) -> Iterator[str]:
+    if source.query:
+        yield f"({source.query.sql}\n)"
+        return
+    batches = (batch.cast(source.schema) for batch in source.batches())
+    reader = pa.RecordBatchReader.from_batches(source.schema, batches)
+    with cast("DuckDB", work.database).registered("sqlmine_source", reader):
+        yield "sqlmine_source"
+
+
+def _groups(baskets: str, intake: Intake, work: Work, options: Options) -> pa.Table:
+    if options.weight is not None:
+        _refuse_bad_weights(baskets, work, options)
+    groups = work.download(work.select("encode/groups", baskets=baskets))
+    if not groups.num_rows and intake.null_baskets:
+        raise InputError(
+            "The source holds no baskets: the basket key is NULL in every row. Check --basket."
+        )
+    if not groups.num_rows:
+        raise InputError("The source holds no baskets: it is empty. Check the path or the query.")
+    return groups
+
+
+def _refuse_bad_weights(baskets: str, work: Work, options: Options) -> None:
+    for lowest, highest in work.database.fetch(work.select("encode/bad_weight", baskets=baskets)):
+        if lowest is None or lowest < 0:
+            raise InputError(
+                f"The --weight column {options.weight!r} holds "
+                f"{'NULL' if lowest is None else lowest}. "
+                "A weight is a whole number of at least 0: correct or filter out such rows."
+            )
+        raise InputError(
+            f"One basket has the weights {lowest} and {highest}. --weight says how many "
+            "times a whole basket counts, so it must be the same on all of a basket's rows."
+        )
+    if work.numbers(f"SELECT sum(weight) FROM {baskets}")[0] > _MOST_WEIGHT:
+        raise InputError("The weights add up to more than 2^62. Scale --weight down.")
+
+
+def _weights(largest_group: int, options: Options) -> dict[str, object]:
+    """The columns that weigh a row, and their sums. Both databases add integers faster."""
+    whole = "integer" if largest_group < 2**31 else "bigint"
+    counted = "exact" if options.approximate else "weight"
+    weights = f"CAST(weight AS {whole}) AS {counted}"
+    sums = f"CAST(sum({counted}) AS {whole}) AS {counted}"
+    if options.approximate:
+        real = "double precision"
+        weights = f"CAST(weight AS {real}) AS weight, CAST(1 AS {real}) AS factor, {weights}"
+        sums = f"sum(weight) AS weight, {sums}"
+    return {"whole": whole, "weights": weights, "sums": sums}
+
+
+def _frequent_items(items: str, work: Work, workspace: Workspace) -> pa.Table:
+    [frequent] = work.numbers(f"SELECT count(*) FROM {items}")
+    if frequent * _BYTES_PER_FREQUENT_ITEM > workspace.memory_limit // 2:
+        raise LimitError(
+            f"{frequent:,} items are frequent, which is more than fit in memory. "
+            "Raise the threshold or --memory-limit."
+        )
+    return work.download(f"SELECT * FROM {items} ORDER BY group_id, item")

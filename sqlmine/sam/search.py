@@ -1,0 +1,249 @@
+"""The rounds of SaM. One round splits and merges all conditional databases of a level at once.
+
+A prefix starts in the wide form, and moves to the narrow form as soon as the items that are
+frequent under it fit in a mask. A level that would grow too large is worked off in batches.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sam.encoding import Encoded
+from sqlmine.sam.families import Bases
+from sqlmine.sam.findings import Findings
+from sqlmine.sam.level import MASK_BITS, Level, each_bit
+from sqlmine.sam.thresholds import set_thresholds
+from sqlmine.sam.work import Work, column, where
+
+# A round yields the rounds below it instead of calling them, so depth costs no Python stack.
+Round = Iterator["Round"]
+
+_BYTES_PER_CELL = 128
+_MOST_CELLS = 2**24
+_LONG_BASKET = 32
+
+
+class Search:
+    def __init__(self, encoded: Encoded, work: Work, workspace: Workspace) -> None:
+        self._encoded, self._work, self._options = encoded, work, workspace.options
+        self._batch_cells = batch_cells(workspace)
+        self._cells, self._holders = self._holding_required_items()
+
+    def run(self, groups: np.ndarray, floors: np.ndarray, findings: Findings) -> None:
+        """Search these groups, given as a mask, for itemsets that reach their floors."""
+        work, encoded = self._work, self._encoded
+        self._groups, self._findings = groups, findings
+        self._set_thresholds(floors)
+        size = encoded.required_items
+        roots = work.create(
+            "wide/roots", holders=self._holders, required=encoded.required, size=size
+        )
+        level = Level(True, size, roots, self._cells)
+        if self._options.approximate:
+            level.holders = self._holders
+            level.insertable = (
+                f"(SELECT group_id AS prefix, rank AS item, penalty FROM {encoded.items}"
+                f" WHERE penalty > 0 AND rank NOT IN (SELECT rank FROM {encoded.required} AS named))"
+            )
+        rounds = [self._wide_round(level)]
+        while rounds:
+            if (below := next(rounds[-1], None)) is None:
+                rounds.pop()
+            else:
+                rounds.append(below)
+        work.drop(roots)
+
+    def _narrow_round(self, level: Level, bases: Bases) -> Round:
+        work = self._work
+        leapt = None
+        if level.extensions:  # a base, which its wide round has counted and reported
+            level.branch(work)
+        else:
+            leapt = self._count(level)
+            self._report(level, bases)
+        growing = where(level.branches, "grows" if self._may_grow(level) else "false")
+        cells, bits = work.numbers(
+            f"SELECT sum(cells), bit_or(ahead | passed) FROM {growing} AS growing"
+        )
+        for batch in self._batches(growing, "id", cells):
+            children = work.create("children", extensions=level.extensions, branches=batch)
+            merged = self._split_and_merge(level, batch, bits)
+            below = Level(False, level.size + 1, children, merged, bits)
+            below.insertable = self._insertable(level, children)
+            if cells <= self._batch_cells:
+                work.drop(level.databases, level.extensions, level.branches, level.prefixes)
+            yield self._narrow_round(below, bases)
+            work.drop(children, merged, below.insertable)
+        work.drop(level.extensions, level.branches, leapt)
+
+    def _split_and_merge(self, level: Level, branches: str, bits: int) -> str:
+        work = self._work
+        if self._children_are_leaves(level):
+            branches = where(branches, "false")
+        array = work.create("reduce", databases=level.databases, branches=branches)
+        cuts = each_bit(work, array, "suffix & (suffix - 1)", bits)
+        if self._options.approximate:
+            cuts = work.subquery(
+                "approximate/cuts",
+                cuts=cuts,
+                array=array,
+                extensions=level.extensions,
+                branches=branches,
+            )
+        tails = work.create("split", cuts=cuts, array=array)
+        merged = work.create("merge", array=array, tails=tails)
+        work.drop(array, tails)
+        return merged
+
+    def _wide_round(self, level: Level) -> Round:
+        work = self._work
+        leapt = self._count(level)
+        self._report(level, self._bases(level, None))
+        if self._may_grow(level):
+            fits = "false" if self._children_are_leaves(level) else f"items_left <= {MASK_BITS}"
+            narrow = where(level.branches, f"grows AND {fits}")
+            wide = where(level.branches, f"grows AND NOT ({fits})")
+            if self._any(narrow):
+                yield self._narrowed(level, narrow)
+            if self._any(wide):
+                yield self._wide_split(level, wide)
+        work.drop(level.extensions, level.branches, leapt)
+
+    def _narrowed(self, level: Level, branches: str) -> Round:
+        """Give these branches their alphabets, and go on in the narrow form."""
+        work = self._work
+        alphabet = work.create("wide/alphabet", extensions=level.extensions, branches=branches)
+        packed = work.subquery("wide/pack", cells=level.databases, alphabet=alphabet)
+        if level.holders:
+            tables = {"packed": packed, "holders": level.holders, "alphabet": alphabet}
+            packed = work.subquery("approximate/pack", **tables)
+        packed = work.store("packed", packed)
+        prefixes = work.subquery("wide/bases", branches=branches)
+        narrow = Level(False, level.size, prefixes, packed, extensions=alphabet)
+        yield self._narrow_round(narrow, self._bases(level, alphabet))
+        work.drop(packed)
+
+    def _wide_split(self, level: Level, branches: str) -> Round:
+        work = self._work
+        children = work.create(
+            "children", wide=True, extensions=level.extensions, branches=branches
+        )
+        if self._children_are_leaves(level):
+            branches = where(branches, "false")
+        kept = work.create(
+            "wide/keep", cells=level.databases, extensions=level.extensions, branches=branches
+        )
+        cells, growth = work.numbers(work.select("wide/growth", cells=kept, children=children))
+        if self._prunes_twins and growth > _LONG_BASKET * cells:
+            [before] = work.numbers(f"SELECT count(*) FROM {children}")
+            work.database.execute(work.select("condense/twins", cells=kept, children=children))
+            growth = growth * work.numbers(f"SELECT count(*) FROM {children}")[0] // before
+        for batch in self._batches(children, "prefix", max(growth, 1)):
+            prefixes = work.store("prefixes", batch)
+            parents = where(prefixes, "false") if self._children_are_leaves(level) else prefixes
+            cells_below, holders = self._descend(kept, level.holders, parents)
+            below = Level(True, level.size + 1, prefixes, cells_below)
+            if self._options.approximate:
+                below.holders, below.insertable = holders, self._insertable(level, parents)
+            yield self._wide_round(below)
+            work.drop(prefixes, cells_below, holders, below.insertable)
+        work.drop(children, kept)
+
+    def _descend(
+        self, cells: str, holders: str | None, children: str, *, required: bool = False
+    ) -> tuple[str, str]:
+        """The cells and the holders of these children."""
+        work = self._work
+        tables = {"cells": cells, "holders": holders, "children": children}
+        if self._options.approximate:
+            tables["insertions"] = work.select("approximate/holders", **tables)
+        holders = work.create("wide/holders", **tables)
+        return work.create("wide/descend", cells=cells, holders=holders, required=required), holders
+
+    def _holding_required_items(self) -> tuple[str, str]:
+        """The search starts below the required items, so it never sees a basket without them."""
+        cells, holders = self._encoded.cells, self._encoded.holders
+        for position in range(self._encoded.required_items):
+            named = where(self._encoded.required, f"position = {position}")
+            children = self._work.subquery("wide/require", named=named)
+            before = (cells, holders) if position else ()
+            cells, holders = self._descend(cells, holders, children, required=True)
+            self._work.drop(*before)
+        return cells, holders
+
+    def _count(self, level: Level) -> str | None:
+        level.count(self._work)
+        if self._options.target == "maximal" and not self._options.approximate:
+            return level.look_ahead(self._work)
+        return None
+
+    def _report(self, level: Level, bases: Bases) -> None:
+        work = self._work
+        for reported in work.database.stream(work.select("report", **vars(level))):
+            for families in bases.families(reported, level.size):
+                self._findings.add(families)
+        if self._options.top_k and self._options.target != "maximal":
+            self._raise_thresholds(level)
+
+    def _raise_thresholds(self, level: Level) -> None:
+        work, options = self._work, self._options
+        coming = None
+        if options.target == "all" and options.min_size <= level.size + 1 and self._may_grow(level):
+            found = work.download(work.select("candidates", **vars(level)))
+            coming = column(found, "group_id"), column(found, "score"), column(found, "itemsets")
+        least = self._findings.best.least(coming)
+        if (least > self._least).any():
+            self._set_thresholds(least)
+            before = level.extensions
+            level.extensions = work.create("extensions", counts=before, prefixes=level.prefixes)
+            work.drop(before)
+            level.branch(work)
+
+    def _set_thresholds(self, least: np.ndarray) -> None:
+        self._least = least
+        baskets = self._encoded.catalog.baskets
+        set_thresholds(self._work, self._options, baskets, least, self._groups)
+
+    def _bases(self, level: Level, alphabet: str | None) -> Bases:
+        prefixes = f"SELECT group_id, chosen, perfect FROM {level.branches} ORDER BY id"
+        letters = (
+            f"SELECT base, place, rank FROM {alphabet}"
+            if alphabet
+            else "SELECT 0 AS base, 0 AS place, 0 AS rank WHERE false"
+        )
+        download = self._work.download
+        return Bases(download(prefixes), download(letters), self._encoded.codes)
+
+    def _insertable(self, level: Level, children: str) -> str | None:
+        if not self._options.approximate:
+            return None
+        step = "approximate/insertable"
+        return self._work.create(step, children=children, extensions=level.extensions)
+
+    def _batches(self, rows: str, number: str, cells: int) -> Iterator[str]:
+        """Subqueries that share out `rows`, which will make so many cells, by their numbers."""
+        batches = -(-cells // self._batch_cells)
+        for batch in range(batches):
+            chosen = where(rows, f"{number} % {batches} = {batch}" if batches > 1 else "true")
+            if batches == 1 or self._any(chosen):
+                yield chosen
+
+    def _any(self, rows: str) -> bool:
+        return bool(self._work.database.fetch(f"SELECT 1 FROM {rows} AS any_rows LIMIT 1"))
+
+    def _may_grow(self, level: Level) -> bool:
+        return self._options.max_size is None or level.size < self._options.max_size
+
+    def _children_are_leaves(self, level: Level) -> bool:
+        """Then their counts are all that is wanted, and they need no databases."""
+        return self._options.target == "all" and level.size + 1 == self._options.max_size
+
+    @property
+    def _prunes_twins(self) -> bool:
+        return self._options.target != "all" and not self._options.approximate
+
+
+def batch_cells(workspace: Workspace) -> int:
+    """About how many cells the conditional databases of one batch may have."""
+    return min(workspace.memory_limit // _BYTES_PER_CELL, _MOST_CELLS)

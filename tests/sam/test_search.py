@@ -1,0 +1,49 @@
+import os
+import random
+
+import pytest
+
+from tests import naive, naive_approximate
+from tests.sam.support import by_group, cramp, nearly, random_filters, random_groups
+
+SEEDS = range(int(os.environ.get("SQLMINE_TEST_SEEDS", "10")))
+
+
+@pytest.mark.parametrize("target", ["all", "closed", "maximal"])
+def test_exact_mining_agrees_with_brute_force(location, target, monkeypatch):
+    for seed in SEEDS:
+        rng = random.Random(f"{location.startswith('postgres')}{target}{seed}")
+        cramp(monkeypatch, rng)
+        groups, table, reading = random_groups(rng)
+        threshold = rng.choice([{"min_count": 1}, {"min_count": 2}, {"min_support": 0.25}])
+        options = {"target": target, **threshold, **random_filters(rng)}
+        found, _ = by_group(
+            location, table, merge=rng.choice(["sort", "hash"]), **reading, **options
+        )
+        for key, group in groups.items():
+            assert found.get(key, {}) == naive.itemsets(*group, **options), (seed, options)
+
+
+@pytest.mark.parametrize("t_norm", naive_approximate.T_NORMS)
+def test_approximate_mining_agrees_with_brute_force(location, t_norm, monkeypatch):
+    for seed in SEEDS[: len(SEEDS) // 2]:
+        rng = random.Random(f"{location.startswith('postgres')}{t_norm}{seed}")
+        cramp(monkeypatch, rng)
+        groups, table, reading = random_groups(rng, most_items=5)
+        factors = [0, 0.2, 0.3, 0.5, 0.7, 0.9, 1]
+        options = {
+            "t_norm": t_norm,
+            "target": rng.choice(["all", "all", "maximal"]),
+            "penalty": rng.choice(factors),
+            "penalties": {item: rng.choice(factors) for item in rng.sample(range(7), 3)},
+            "min_weight": rng.choice([0, 0, 0.25, 0.49]),
+            "min_exact_count": rng.choice([0, 0, 1]),
+            **rng.choice([{"min_count": 2}, {"min_support": 0.3}, {"min_support": 0.05}]),
+            **random_filters(rng),
+        }
+        found, _ = by_group(
+            location, table, merge=rng.choice(["sort", "hash"]), **reading, **options
+        )
+        for key, group in groups.items():
+            expected = naive_approximate.itemsets(*group, **options)
+            assert found.get(key, {}) == nearly(expected), (seed, options)

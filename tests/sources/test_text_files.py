@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import sys
 import unicodedata
 
@@ -81,6 +82,13 @@ def test_files_joined_end_to_end(saved, sample):
 def test_paths(saved, name):
     saved("order_id,sku\n9,other\n", "a 1.csv")
     assert baskets(saved(SAMPLES["long"][0], name), **LONG) == WANTED
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Other systems allow no such names.")
+def test_a_name_that_is_not_utf8(saved):
+    with opened(saved("1 2\n", os.fsdecode(b"caf\xe9.dat"))) as source:
+        assert source.identity.encode().endswith(b"caf\\xe9.dat")
+        assert [batch["item"].to_pylist() for batch in source.batches()] == [[[1, 2]]]
 
 
 def test_a_folder_never_overwrites_a_column(saved, tmp_path):

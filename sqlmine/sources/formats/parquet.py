@@ -71,7 +71,7 @@ def open_parquet(files: Files) -> Table:
 def _opened(path: Path, coded: list[str] | None = None) -> Iterator[pq.ParquetFile]:
     try:
         with (
-            pa.OSFile(str(path)) as raw,
+            pa.OSFile(bytes(path)) as raw,
             pq.ParquetFile(raw, read_dictionary=coded, pre_buffer=False, buffer_size=MIB) as file,
         ):
             yield file

@@ -100,7 +100,12 @@ def _find(path: Path, label: str, workspace: Workspace) -> Files:
         )
     if not formats:
         raise InputError(f"{label} holds no data files. Check the path.")
-    return Files(paths, root, next(iter(formats)), label, name or None, str(path.resolve()))
+    # A file's name need not be UTF-8, but what is stored and printed must be.
+    label, name, identity = (
+        os.fsencode(text).decode(errors="backslashreplace")
+        for text in (label, name, path.resolve())
+    )
+    return Files(paths, root, next(iter(formats)), label, name or None, identity)
 
 
 def _copied(stream: BinaryIO, label: str, workspace: Workspace) -> Files:

@@ -71,7 +71,7 @@ class TextFile:
         with self.path.open("rb") as file:
             start = file.read(8)
         found = (name for magic, name in _COMPRESSIONS.items() if start.startswith(magic))
-        return pa.input_stream(pa.OSFile(str(self.path)), compression=next(found, None))
+        return pa.input_stream(pa.OSFile(bytes(self.path)), compression=next(found, None))
 
     def _cut(self, stream: io.TextIOWrapper, size: int) -> Iterator[Block]:
         start = 0

@@ -1,0 +1,184 @@
+"""Spark against one machine. The cases share one test, so that parallel runs start one cluster."""
+
+import ipaddress
+import json
+import random
+import shutil
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import sqlmine
+from sqlmine.api.mine import run
+from sqlmine.options import Options
+from sqlmine.runtime.progress import Progress
+from sqlmine.runtime.workspace import Workspace
+from tests import commands
+
+pytest.importorskip("pyspark")
+from sqlmine.spark import census, miner
+from tests.spark.cluster import MASTER, Killer, executors, local_cluster, processes
+
+LONG = {"basket": "order", "item": "sku"}
+TOTALS = "baskets min_count itemsets rules items groups skipped_groups rows_read"
+TOTALS += " null_baskets null_items repeated_items"
+
+
+def sales(baskets=1500):
+    """Shuffled rows with repeats, NULLs of each kind, weights of 0 and a tiny group."""
+    rng = random.Random(8)
+    skus = [f"ü{rank}" for rank in range(120)] + [None]
+    popularity = [1 / (rank + 1) for rank in range(120)] + [0.1]
+    rows = [{"store": "north", "order": None, "sku": "ü1", "w": 1}] * 3
+    for order in range(baskets):
+        store = "kiosk" if order < 4 else rng.choice(["north", "south", None])
+        basket = rng.choices(skus, popularity, k=rng.randint(1, 9))
+        basket += ["twin"] * ("ü2" in basket)
+        # Keys repeat across the groups.
+        key = {"store": store, "order": order // 2, "w": order // 2 % 4}
+        rows += [{**key, "sku": sku} for sku in basket]
+    rng.shuffle(rows)
+    return pa.Table.from_pylist(rows)
+
+
+def rows_of(table):
+    ids = [name for name in table.column_names if name.endswith("_id")]
+    return sorted(map(repr, table.drop_columns(ids).to_pylist()))
+
+
+def assert_same(result, source, **options):
+    expected = sqlmine.mine(source, **options)
+    for name in TOTALS.split():
+        assert getattr(result.run, name) == getattr(expected.run, name), name
+    for kind in set(expected.relations) - {"itemset_items"}:
+        assert rows_of(getattr(result, kind)()) == rows_of(getattr(expected, kind)()), kind
+    ids = sorted(result.itemsets()["itemset_id"].to_pylist())
+    assert ids == list(range(1, expected.run.itemsets + 1))
+    return expected
+
+
+class Phases(Progress):
+    current = None
+
+    def phase(self, name, total=None):
+        self.current = name
+
+
+def all_itemsets_from_the_command_line(session, folder, monkeypatch):
+    for part, start in enumerate((0, 5000)):
+        (folder / f"day={part}").mkdir()
+        pq.write_table(sales().slice(start, 5000), folder / f"day={part}/x.parquet", 1000)
+    options = {**LONG, "group_by": "day", "min_count": 3, "min_size": 2, "max_size": 3}
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    # As if there were many shards and many itemsets.
+    monkeypatch.setattr(census, "_MOST_SUMMARIES", 1)
+    monkeypatch.setattr(miner, "_FETCH_BYTES", 10_000)
+    out = folder.parent / "results.duckdb"
+    commands.sqlmine("mine", folder, *flags, "--spark", MASTER, "--out", out, "--name", "r")
+    result = sqlmine.open("r", out)
+    assert assert_same(result, folder, **options).run.itemsets > 500
+    assert rows_of(sqlmine.to_spark(result).toArrow()) == rows_of(result.itemsets())
+
+
+def closed_with_groups_weights_and_rules_when_an_executor_dies(session, folder, monkeypatch):
+    options = {**LONG, "group_by": "store", "weight": "w", "min_group_size": 20}
+    options |= {"min_support": 0.01, "target": "closed", "min_confidence": 0.5}
+    frame = session.createDataFrame(sales()).repartition(3, "sku")
+    phases, tracker = Phases(), session.sparkContext.statusTracker()
+
+    def in_mid_search():
+        stages = tracker.getActiveStageIds() if phases.current == "mining" else ()
+        return any(tracker.getStageInfo(stage).numCompletedTasks for stage in stages)
+
+    with Killer(session, in_mid_search) as killer, Workspace(Options.parse(options), phases) as w:
+        result = run(frame, w)
+    assert killer.killed
+    expected = assert_same(result, sales(), **options).run
+    assert expected.rules and expected.skipped_groups and expected.repeated_items
+    assert expected.null_baskets and expected.null_items
+
+
+def maximal_as_parquet_when_an_executor_dies_while_writing(session, folder, monkeypatch):
+    lists = sales().group_by("order").aggregate([("sku", "list")])
+    lists = pa.table({"a.b": [*lists["sku_list"].to_pylist(), None, []]})
+    options = {"item": "a.b", "min_count": 4, "target": "maximal", "exclude_item": ["ü0"]}
+    frame, out = session.createDataFrame(lists), folder / "out [1]"
+    with Killer(session, lambda: any(out.glob("*/_temporary/*/_temporary/*/*.parquet"))) as killer:
+        result = sqlmine.mine(frame, out_parquet=out, **options)
+    assert killer.killed
+    expected = assert_same(result, lists, **options)
+    assert rows_of(sqlmine.to_spark(result).toArrow()) == rows_of(expected.itemsets())
+    assert json.loads((out / "run.json").read_text())["itemsets"] == expected.run.itemsets > 100
+
+    files = sorted(out.rglob("*"))
+    with pytest.raises(sqlmine.InputError, match="not an empty folder"):
+        sqlmine.mine(frame, out_parquet=out, **options)
+    assert sorted(out.rglob("*")) == files
+
+
+def required_items_in_text_files(session, folder, monkeypatch):
+    header, *lines = (commands.EXAMPLES / "sales.csv").read_text().splitlines(keepends=True)
+    for part in range(2):
+        (folder / f"{part}.csv").write_text("".join([header, *lines[part::2]]))
+    (folder / "empty.csv").touch()
+    options = {"basket": "order_id", "item": "sku", "min_count": 2, "require_item": [" pasta"]}
+    result = sqlmine.mine(folder, spark=MASTER, **options)
+    assert assert_same(result, folder, **options).run.itemsets > 100
+
+
+def an_executors_refusal_is_one_message_and_leaves_nothing(session, folder, monkeypatch):
+    frame = session.createDataFrame(pa.table({"order": [1, 1], "sku": [1, 2], "w": [2, 3]}))
+    with pytest.raises(sqlmine.InputError, match=r"^One basket has the weights 2 and 3\."):
+        sqlmine.mine(frame, **LONG, weight="w", min_count=1, out_parquet=folder)
+    assert not list(folder.iterdir())
+
+
+def what_cannot_work_is_refused(session, folder, monkeypatch):
+    frame = session.createDataFrame(sales(5))
+    for source, options, message in [
+        (frame, {**LONG, "spark": "local[1]"}, "already runs Spark"),
+        (frame, {"basket": "order", "item": "skew"}, "Did you mean 'sku'"),
+        (frame, {"layout": "wide"}, "Unpivot"),
+        (sales(5), {**LONG, "spark": MASTER}, "only this process holds"),
+        (f"file://{folder}/absent", {**LONG, "spark": MASTER}, "PATH_NOT_FOUND"),
+    ]:
+        with pytest.raises(sqlmine.InputError, match=message):
+            sqlmine.mine(source, min_count=1, **options)
+
+
+def the_session_is_as_it_was_and_on_loopback(session, folder, monkeypatch):
+    assert session.conf.get("spark.sql.execution.arrow.maxRecordsPerBatch") == "10000"
+    assert not session.sparkContext._jsc.getPersistentRDDs()
+    assert len(executors(session)) == 2
+    for process in processes(session):
+        for connection in process.net_connections():
+            address = ipaddress.ip_address(connection.laddr.ip)
+            assert (getattr(address, "ipv4_mapped", None) or address).is_loopback
+
+
+CASES = [
+    all_itemsets_from_the_command_line,
+    closed_with_groups_weights_and_rules_when_an_executor_dies,
+    required_items_in_text_files,
+    maximal_as_parquet_when_an_executor_dies_while_writing,
+    an_executors_refusal_is_one_message_and_leaves_nothing,
+    what_cannot_work_is_refused,
+    the_session_is_as_it_was_and_on_loopback,
+]
+
+
+@pytest.mark.filterwarnings("ignore:PySpark does not yet fully support pandas")
+def test_two_executors_give_what_one_machine_gives(tmp_path, subtests):
+    if not shutil.which("java"):
+        commands.missing("Spark needs Java")
+    # For so short a life, the JVM's quick compiler is the faster one.
+    quick = {
+        f"spark.{role}.extraJavaOptions": "-XX:TieredStopAtLevel=1"
+        for role in ("driver", "executor")
+    }
+    with local_cluster(tmp_path, **quick) as session:
+        for number, case in enumerate(CASES):
+            (folder := tmp_path / f"case{number}").mkdir()
+            with subtests.test(case.__name__), pytest.MonkeyPatch.context() as monkeypatch:
+                case(session, folder, monkeypatch)

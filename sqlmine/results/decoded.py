@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,6 +15,9 @@ from sqlmine.results.shape import Shape
 from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy
 
 _PIECE_BYTES = 4 * 2**20  # of decoded rows, since a code of four bytes may stand for a long text
+_PIECE_ROWS = 65_536
+_POSITIONS = np.arange(_PIECE_ROWS)
+_SHORT_ITEM = 64
 _LONGEST_INDEXED_ITEM = 2000
 
 Columns = dict[str, pa.Array]
@@ -31,7 +34,8 @@ class Decoded:
         self._keys = {field.name: _cast(values, field.type) for field, values in keys}
         self._item_bytes = _widths(self._items)
         self._longest_item = int(self._item_bytes.max(initial=0))
-        self._row_bytes = 48 + sum(int(_widths(key).max(initial=0)) for key in self._keys.values())
+        key_bytes = sum(int(_widths(keys).max(initial=0)) for keys in self._keys.values())
+        self._piece_rows = min(_PIECE_ROWS, 1 + _PIECE_BYTES // (1 + key_bytes))
         self._baskets = mined.catalog.baskets.astype(np.float64)
         self.indexable = self._longest_item <= _LONGEST_INDEXED_ITEM
 
@@ -70,26 +74,29 @@ class Decoded:
         return iter((self._mined.rules or ()) if kind == "rules" else self._mined.itemsets)
 
     def _cuts(self, batch: pa.RecordBatch) -> list[int]:
-        lists = [from_lists(column) for column in batch.columns if pa.types.is_list(column.type)]
-        codes = sum(int(offsets[-1] - offsets[0]) for offsets, _ in lists)
-        if codes * self._longest_item + batch.num_rows * self._row_bytes <= _PIECE_BYTES:
-            return [0, batch.num_rows] if batch.num_rows else []
-        ends = np.arange(batch.num_rows + 1) * self._row_bytes
-        for offsets, values in lists:
-            if self._longest_item <= 64:
-                ends += (offsets - offsets[0]) * np.int64(self._longest_item)
-            else:  # one long item must not make every piece tiny
-                sizes = np.cumsum(self._item_bytes[values[offsets[0] : offsets[-1]]])
-                ends[1:] += sizes[offsets[1:] - offsets[0] - 1]
-        cuts = np.searchsorted(ends, np.arange(0, ends[-1], _PIECE_BYTES))
-        return sorted({*cuts.tolist(), batch.num_rows})
+        """The rows at which to cut a batch, so that no column of a piece decodes too large."""
+        rows = batch.num_rows
+        cuts = {rows, *range(0, rows, self._piece_rows)}
+        for column in filter(lambda column: pa.types.is_list(column.type), batch.columns):
+            offsets, codes = from_lists(column)
+            if int(offsets[-1] - offsets[0]) * self._longest_item <= _PIECE_BYTES:
+                continue
+            if self._longest_item <= _SHORT_ITEM:
+                ends, step = offsets, _PIECE_BYTES // self._longest_item
+            else:  # added up, since one long item must not make every piece tiny
+                sizes = self._item_bytes[codes[: offsets[-1]]]
+                ends, step = np.concatenate([[0], np.cumsum(sizes)])[offsets], _PIECE_BYTES
+            marks = np.arange(ends[0], ends[-1], step, dtype=ends.dtype)
+            cuts.update(np.searchsorted(ends, marks).tolist())
+        return sorted(cuts)
 
     def _decode(
         self, kind: str, schema: pa.Schema, run_id: int, piece: tuple[int, pa.RecordBatch]
     ) -> pa.RecordBatch:
         first_id, batch = piece
         columns = getattr(self, f"_{kind}_columns")(batch, first_id)
-        columns["run_id"] = _constant(run_id, len(next(iter(columns.values()))))
+        rows = len(next(iter(columns.values())))
+        columns["run_id"] = _constant(run_id, max(rows, _PIECE_ROWS))[:rows]
         return pa.RecordBatch.from_arrays([columns[name] for name in schema.names], schema=schema)
 
     def _itemsets_columns(self, batch: pa.RecordBatch, first_id: int) -> Columns:
@@ -204,22 +211,14 @@ def _new(length: int, dtype: type) -> np.ndarray:
     return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
 
 
-_shared: dict[int, np.ndarray] = {}
-
-
+@lru_cache(1)
 def _constant(value: int, length: int) -> pa.Array:
-    """Batches share one buffer."""
-    values = _shared.get(value)
-    if values is None or len(values) < length:
-        _shared.clear()
-        values = _shared[value] = np.full(length, value, np.int64)
-    return to_arrow(values[:length])
+    """All pieces share slices of it."""
+    return to_arrow(np.full(length, value, np.int64))
 
 
 def _ids(first: int, length: int) -> pa.Array:
-    return to_arrow(
-        np.add(np.arange(length, dtype=np.int32), first, _new(length, np.int64), dtype=np.int64)
-    )
+    return to_arrow(np.add(_POSITIONS[:length], first, _new(length, np.int64)))
 
 
 def _null_unless(valid: np.ndarray, values: np.ndarray) -> pa.Array:

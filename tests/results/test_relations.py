@@ -28,7 +28,8 @@ def counts(table):
 
 @pytest.mark.parametrize("longest", [3, 200])
 def test_relations_agree_with_the_definitions(out, longest, monkeypatch):
-    monkeypatch.setattr(decoded, "_PIECE_BYTES", 900)
+    monkeypatch.setattr(decoded, "_PIECE_BYTES", 300)
+    monkeypatch.setattr(decoded, "_PIECE_ROWS", 50)
     rng = random.Random(longest)
     names = [*"abcde", "z" * longest]
     stores = {

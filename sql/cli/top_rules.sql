@@ -2,5 +2,5 @@
 -- Gives the few that the summary shows, in an order that does not depend on the miner.
 SELECT {groups} antecedent, consequent, count, confidence, lift
 FROM rules
-ORDER BY lift DESC, count DESC, {groups} antecedent, consequent
+ORDER BY lift DESC, count DESC, array_length(antecedent, 1), {groups} antecedent, consequent
 LIMIT {top}

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 import pyarrow as pa
@@ -28,7 +29,8 @@ def print_json(value: Any) -> None:
     print(json.dumps(_plain(value), indent=2))
 
 
-def print_table(rows: Rows, indent: str = "") -> None:
+def print_table(rows: Rows, indent: str = "", list_width: float = math.inf) -> None:
+    """A list wider than `list_width` ends with the number of items that were left out."""
     names = rows.schema.names
     numeric = [
         pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in rows.schema.types
@@ -44,7 +46,7 @@ def print_table(rows: Rows, indent: str = "") -> None:
 
     for page in _pages(rows):
         columns = [
-            [_cell(value, name) for value in column.to_pylist()]
+            [_cell(value, name, list_width) for value in column.to_pylist()]
             for name, column in zip(names, page.columns, strict=True)
         ]
         lines.extend(map(list, zip(*columns, strict=True)))
@@ -58,11 +60,16 @@ def _pad(text: str, cells: int, right: bool) -> str:
     return padding + text if right else text + padding
 
 
-def _cell(value: Any, column: str) -> str:
+def _cell(value: Any, column: str, list_width: float) -> str:
     if value is None:
         return "NULL"
     if isinstance(value, list):
-        return "{" + ", ".join(map(_member, value)) + "}"
+        members = [_member(item) for item in value]
+        ends = accumulate(width(member) + 2 for member in members)
+        shown = max(1, sum(end <= list_width for end in ends))
+        if len(members) > shown + 1:
+            members[shown:] = [f"... {len(members) - shown} more"]
+        return "{" + ", ".join(members) + "}"
     if isinstance(value, float):
         return _measure(value, column)
     if isinstance(value, datetime):

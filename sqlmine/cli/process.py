@@ -11,6 +11,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from typing import NoReturn
 
 from sqlmine.cli.terminal import complain
@@ -97,6 +98,9 @@ def _prepare() -> None:
     # Where SciPy is installed, Numba would load its linear algebra, which no kernel uses.
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     gc.set_threshold(100_000)  # imports make many objects and little garbage
+    for name in ("stdout", "stderr"):
+        if getattr(sys, name) is None:  # closed by a scheduler
+            setattr(sys, name, Path(os.devnull).open("w"))  # noqa: SIM115
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
 

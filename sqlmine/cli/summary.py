@@ -11,6 +11,7 @@ from sqlmine.options import Options
 from sqlmine.results import Result
 
 _TOP = 5
+_LIST_WIDTH = 48
 
 
 def print_summary(result: Result, options: Options) -> None:
@@ -75,10 +76,10 @@ def _print_top(result: Result, options: Options) -> None:
             title = "Most frequent items"
             itemsets = top("cli/top_itemsets", counts=counts, rank=rank, size=1).read_all()
         print(f"\n{title}:")
-        print_table(itemsets, "  ")
+        print_table(itemsets, "  ", _LIST_WIDTH)
         if result.run.rules:
             print("\nRules with the highest lift:")
-            print_table(top("cli/top_rules"), "  ")
+            print_table(top("cli/top_rules"), "  ", _LIST_WIDTH)
 
 
 def _next_steps(result: Result, options: Options) -> list[str]:

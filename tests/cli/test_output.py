@@ -9,7 +9,7 @@ from decimal import Decimal
 import pyarrow as pa
 
 from sqlmine.cli import progress
-from sqlmine.cli.output import print_rows
+from sqlmine.cli.output import print_rows, print_table
 from sqlmine.cli.terminal import width
 
 ROWS = pa.table(
@@ -30,6 +30,11 @@ def test_table_is_aligned_and_harmless(capsys):
     assert len(set(map(width, lines))) == 1
     assert all(line.isprintable() for line in lines)
     assert '{"a, b", "q"""}' in lines[1]
+
+
+def test_a_shortened_list_says_how_much_is_missing(capsys):
+    print_table(pa.table({"items": [list(range(100)), [1, 2, 3, 4]]}), list_width=9)
+    assert capsys.readouterr().out.splitlines()[1:] == ["{0, 1, 2, ... 97 more}", "{1, 2, 3, 4}"]
 
 
 def test_json_is_strict(capsys):

@@ -34,8 +34,8 @@ function showSummary({ run, options, chosen, groups }) {
   byId("origin").textContent = `Mined from ${run.source} at ${when}.${only}`;
   const figures = [
     ["baskets", run.baskets],
-    groups.length ? ["groups", run.groups] : ["minimum count", run.min_count],
-    ["frequent items", run.items],
+    ["minimum count", run.min_count],
+    groups.length ? ["groups", run.groups] : ["frequent items", run.items],
     ["itemsets", run.itemsets],
     ["rules", run.rules],
   ];

@@ -15,6 +15,7 @@ from sqlmine.runtime.workspace import Workspace
 
 Values = Mapping[str, object] | None
 
+BATCH_ROWS = 65_536
 CHECK_SECONDS = 0.1  # how often a wait for the database looks for a reason to stop
 
 _log = logging.getLogger("sqlmine.sql")
@@ -51,8 +52,13 @@ class Database(ABC):
         """The columns of a SELECT, without running it."""
 
     @abstractmethod
-    def stream(self, sql: str, values: Values = None) -> pa.RecordBatchReader:
-        """A result of any size, in bounded memory. Finish it before the next statement."""
+    def stream(
+        self, sql: str, values: Values = None, *, batch_rows: int = BATCH_ROWS
+    ) -> pa.RecordBatchReader:
+        """A result of any size, in bounded memory. Finish it before the next statement.
+
+        Pass fewer `batch_rows` for wide rows, since DuckDB cannot size batches in bytes.
+        """
 
     @abstractmethod
     def type_name(self, kind: pa.DataType) -> str:

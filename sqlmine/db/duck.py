@@ -8,14 +8,13 @@ from typing import Any, TypeVar
 import duckdb
 import pyarrow as pa
 
-from sqlmine.db.database import CHECK_SECONDS, Database, Values, quote
+from sqlmine.db.database import BATCH_ROWS, CHECK_SECONDS, Database, Values, quote
 from sqlmine.errors import BusyError, InputError, LimitError, RunError, SqlmineError
 from sqlmine.options.values import MIB
 from sqlmine.runtime.workspace import Workspace
 
 T = TypeVar("T")
 
-_BATCH_ROWS = 65_536
 # DuckDB's memory_limit counts only its buffer pool, so the pool gets only part of a budget.
 _POOL_SHARE = 0.65
 _POOL_PER_THREAD = 64 * MIB
@@ -64,10 +63,12 @@ class DuckDB(Database):
             relation, uuids = self._relation(sql, values)
             return _with_uuids(relation.limit(0).to_arrow_table().schema, uuids)
 
-    def stream(self, sql: str, values: Values = None) -> pa.RecordBatchReader:
+    def stream(
+        self, sql: str, values: Values = None, *, batch_rows: int = BATCH_ROWS
+    ) -> pa.RecordBatchReader:
         with self._running(sql):
             relation, uuids = self._relation(sql, values)
-            reader = self._interruptibly(lambda: relation.to_arrow_reader(_BATCH_ROWS))
+            reader = self._interruptibly(lambda: relation.to_arrow_reader(batch_rows))
         schema = _with_uuids(reader.schema, uuids)
 
         def batches() -> Iterator[pa.RecordBatch]:

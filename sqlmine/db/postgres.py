@@ -12,7 +12,7 @@ from psycopg import pq
 from psycopg.sql import Literal
 
 from sqlmine.db import postgres_text, postgres_types
-from sqlmine.db.database import CHECK_SECONDS, Database, Values, quote
+from sqlmine.db.database import BATCH_ROWS, CHECK_SECONDS, Database, Values, quote
 from sqlmine.db.location import shown
 from sqlmine.db.postgres_open import open_connection, translating
 from sqlmine.errors import InputError
@@ -46,7 +46,9 @@ class Postgres(Database):
             columns = self.connection.execute(query.encode()).description or []
         return pa.schema([(column.name, self._arrow_type(column)) for column in columns])
 
-    def stream(self, sql: str, values: Values = None) -> pa.RecordBatchReader:
+    def stream(
+        self, sql: str, values: Values = None, *, batch_rows: int = BATCH_ROWS
+    ) -> pa.RecordBatchReader:
         schema = self.describe(sql, values)
         names = [f"c{position}" for position in range(len(schema))]
         # Rounding could merge two items of a source, but suits the averages in a query of results.

@@ -8,7 +8,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlmine.db.database import Database, Values
+from sqlmine.db.database import BATCH_ROWS, Database, Values
 from sqlmine.errors import InputError
 from sqlmine.options import Options
 from sqlmine.results.run import Run
@@ -62,14 +62,16 @@ class Result(ABC):
     def sql(self, query: str, values: Values = None) -> pa.Table:
         """Run a SELECT in which `itemsets`, `itemset_items`, `items`, `rules`, `groups` and `run`
         name this result, and `$name` stands for `values["name"]`."""
-        with self.stream(query, values) as reader:
+        with self.stream(query, values, batch_rows=BATCH_ROWS) as reader:
             return reader.read_all()
 
     @contextmanager
-    def stream(self, query: str, values: Values = None) -> Iterator[pa.RecordBatchReader]:
+    def stream(
+        self, query: str, values: Values = None, *, batch_rows: int = 8192
+    ) -> Iterator[pa.RecordBatchReader]:
         """As `sql`, in bounded memory."""
         with self.session() as database:
-            yield database.stream(query, values)
+            yield database.stream(query, values, batch_rows=batch_rows)
 
     @contextmanager
     def session(self, workspace: Workspace | None = None) -> Iterator[Database]:

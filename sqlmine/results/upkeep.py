@@ -81,7 +81,8 @@ class _Waiting:
     indexable = False
 
     def reader(self, kind: str, run_id: int) -> pa.RecordBatchReader:
-        return self.database.stream(f'SELECT * REPLACE ({run_id}::bigint AS run_id) FROM "{kind}"')
+        query = f'SELECT * REPLACE ({run_id}::bigint AS run_id) FROM "{kind}"'
+        return self.database.stream(query, batch_rows=2048)
 
 
 def _shape(database: Database, group_columns: list[str]) -> Shape:

@@ -14,7 +14,7 @@ MANY_RULES = [
     ("chess", 1900, 0.8),
     ("mushroom", 800, 0.9),
     ("connect", 54_000, 0.9),
-    ("t10i4d100k", 10, 0.5),
+    ("t10i4d100k", 6, 0.5),
     ("bms1", 36, 0.5),
 ]
 # mlxtend always derives consequents of every size.

@@ -1,7 +1,7 @@
 """--non-redundant: drop a rule if a smaller, non-empty part of its antecedent is as confident.
 
-Each round takes one more item out of the antecedents of the rules that still stand. Most redundant
-rules fall in the first.
+Most redundant rules fall as soon as any one item is left out, so a sieve tries just two items of
+each long antecedent. Each round then takes one more item out of the antecedents that still stand.
 """
 
 import threading
@@ -14,13 +14,15 @@ from sqlmine.mined import RULES, Catalog
 from sqlmine.rules.limits import CappedSpool
 from sqlmine.rules.moves import ANTECEDENT, REMAINDER, Moves
 from sqlmine.rules.ratios import at_least
-from sqlmine.rules.subsets import Question, SubsetCounts
-from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.rules.subsets import Question, SubsetCounts, Use
+from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 
 # A trial is a rule, under its number and with its own counts, with a part of its antecedent.
 _TRIALS = RULES.append(pa.field("rule", pa.int64())).append(pa.field("last_moved", pa.int32()))
+_RULE_COLUMNS = ("rule", "count", "antecedent_count")
+_SIEVED_ITEMS = 2
 
 
 class RedundancyCheck:
@@ -37,33 +39,44 @@ class RedundancyCheck:
         with self._lock:
             numbers = np.arange(self._numbered, self._numbered + len(rules))
             self._numbered += len(rules)
-        columns = [to_arrow(numbers), to_arrow(np.full(len(rules), -1, np.int32))]
+        offsets, codes = from_lists(rules["antecedent"])
+        sieved = np.where(np.diff(offsets) > 2 * _SIEVED_ITEMS, _SIEVED_ITEMS, 0)
+        columns = [to_arrow(numbers), to_arrow(codes[offsets[1:] - 1 - sieved])]
         self._rules.append(pa.record_batch(rules.columns + columns, schema=_TRIALS))
 
     def survivors(self) -> Iterator[pa.RecordBatch]:
         self._redundant = np.zeros(self._numbered // 8 + 1, np.uint8)
-        trials = self._try_smaller(self._rules)
+        sieved = self._sieve()
+        trials = self._try_smaller(sieved)
         while trials.rows:
             tried, trials = trials, self._try_smaller(trials)
             tried.clear()
-        for rules in self._rules:
-            stands = self._stands(to_numpy(rules["rule"], np.int64))
-            yield rules.select(RULES.names).filter(to_arrow(stands))
+        for rules in sieved:
+            yield self._standing(rules).select(RULES.names)
+        sieved.clear()
+
+    def _sieve(self) -> Spool:
+        """The rules that stand without either of their last items, ready for the full rounds."""
+        sieved = Spool(_TRIALS, self._workspace.scratch, self._workspace.budget() // 16)
+
+        def judge(batch: pa.RecordBatch, moves: Moves, counts: list[np.ndarray]) -> None:
+            self._strike_implied(batch, moves, counts)
+            *columns, last_moved = self._standing(batch).columns
+            nothing_moved = to_arrow(np.full(len(last_moved), -1, np.int32))
+            sieved.append(pa.record_batch([*columns, nothing_moved], schema=_TRIALS))
+
+        self._ask(self._rules, judge)
         self._rules.clear()
+        return sieved
 
     def _try_smaller(self, trials: Spool) -> Spool:
         """Try these antecedents less one item. Gives those whose own parts are worth trying."""
         open_trials = CappedSpool.for_candidates(_TRIALS, self._catalog, self._workspace)
 
         def judge(batch: pa.RecordBatch, moves: Moves, counts: list[np.ndarray]) -> None:
+            self._strike_implied(batch, moves, counts)
             part, joint = counts
-            rule = moves.column(batch, "rule")
-            count, antecedent = (
-                moves.column(batch, "count"),
-                moves.column(batch, "antecedent_count"),
-            )
-            self._strike(rule[at_least([joint, antecedent], [part, count], 1)])
-
+            rule, count, antecedent = (moves.column(batch, name) for name in _RULE_COLUMNS)
             # A still smaller part keeps the baskets in which this one fails, and at best gains all
             # that hold the consequent.
             best = moves.column(batch, "consequent_count")
@@ -75,14 +88,25 @@ class RedundancyCheck:
                 columns = [chosen.lists(ANTECEDENT), *kept.columns, to_arrow(chosen.item)]
                 open_trials.append(pa.record_batch(columns, schema=_TRIALS))
 
-        every_code = np.ones(len(self._catalog.count), np.bool_)
-        self._counts.answer(Question(trials, every_code, (ANTECEDENT, REMAINDER)), judge)
+        self._ask(trials, judge)
         return open_trials
 
-    def _strike(self, rules: np.ndarray) -> None:
+    def _ask(self, trials: Spool, judge: Use) -> None:
+        every_code = np.ones(len(self._catalog.count), np.bool_)
+        self._counts.answer(Question(trials, every_code, (ANTECEDENT, REMAINDER)), judge)
+
+    def _strike_implied(
+        self, batch: pa.RecordBatch, moves: Moves, counts: list[np.ndarray]
+    ) -> None:
+        part, joint = counts
+        rule, count, antecedent = (moves.column(batch, name) for name in _RULE_COLUMNS)
+        rules = rule[at_least([joint, antecedent], [part, count], 1)]
         rules = rules[np.diff(rules, prepend=-1) != 0]
         with self._lock:
             np.bitwise_or.at(self._redundant, rules >> 3, (1 << (rules & 7)).astype(np.uint8))
 
     def _stands(self, rules: np.ndarray) -> np.ndarray:
         return self._redundant[rules >> 3] >> (rules & 7) & 1 == 0
+
+    def _standing(self, rules: pa.RecordBatch) -> pa.RecordBatch:
+        return rules.filter(to_arrow(self._stands(to_numpy(rules["rule"], np.int64))))

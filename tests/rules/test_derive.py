@@ -107,6 +107,17 @@ def test_thresholds_are_exact_for_64_bit_counts(seed):
     assert derived(baskets, weights, **options) == naive_rules.rules(baskets, weights, **options)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_long_antecedents_are_sieved_rightly(seed):
+    rng = random.Random(seed)
+    baskets = [[item for item in "abcdefgh" if rng.random() < 0.8] for _ in range(30)]
+    baskets += ["abcdefgh"] * 9 + ["abcdefg".replace(item, "") for item in "abcdefg"] * 9
+    options = {"min_confidence": 0, "non_redundant": True, "min_size": 1 + seed}
+    expected = naive_rules.rules(baskets, **options)
+    assert max(len(antecedent) for antecedent, _ in expected) > 4
+    assert derived(baskets, **options) == expected
+
+
 def test_a_p_value_on_the_threshold_passes():
     baskets = ["ab"] * 3 + ["c"] * 3
     assert len(derived(baskets, min_confidence=0, max_p_value=0.05)) == 2

@@ -21,7 +21,8 @@ T_NORMS = {
     "product": "factor * penalty",
     "minimum": "least(factor, penalty)",
     "lukasiewicz": "greatest(factor + penalty - 1, 0)",
-    "nilpotent": f"CASE WHEN factor + penalty > {1 + TOLERANCE} THEN least(factor, penalty) ELSE 0 END",
+    "nilpotent": f"CASE WHEN factor + penalty > {1 + TOLERANCE}"
+    " THEN least(factor, penalty) ELSE 0 END",
     "hamacher": "factor * penalty / (factor + penalty - factor * penalty)",
 }
 

@@ -42,10 +42,8 @@ class Search:
         level = Level(True, size, roots, self._cells)
         if self._options.approximate:
             level.holders = self._holders
-            level.insertable = (
-                f"(SELECT group_id AS prefix, rank AS item, penalty FROM {encoded.items}"
-                f" WHERE penalty > 0 AND rank NOT IN (SELECT rank FROM {encoded.required} AS named))"
-            )
+            tables = {"items": encoded.items, "required": encoded.required}
+            level.insertable = work.subquery("approximate/first_insertable", **tables)
         rounds = [self._wide_round(level)]
         while rounds:
             if (below := next(rounds[-1], None)) is None:
@@ -183,7 +181,7 @@ class Search:
         for reported in work.database.stream(work.select("report", **vars(level))):
             for families in bases.families(reported, level.size):
                 self._findings.add(families)
-        if self._options.top_k and self._options.target != "maximal":
+        if self._options.top_k:
             self._raise_thresholds(level)
 
     def _raise_thresholds(self, level: Level) -> None:
@@ -193,7 +191,8 @@ class Search:
             found = work.download(work.select("candidates", **vars(level)))
             coming = column(found, "group_id"), column(found, "score"), column(found, "itemsets")
         least = self._findings.best.least(coming)
-        if (least > self._least).any():
+        # Maximality is judged at the threshold that was given.
+        if options.target != "maximal" and (least > self._least).any():
             self._set_thresholds(least)
             before = level.extensions
             level.extensions = work.create("extensions", counts=before, prefixes=level.prefixes)

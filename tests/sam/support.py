@@ -34,7 +34,8 @@ def opened(location, rows, **options):
     """With no location the rows are mined from memory. `rows` may name a stored table."""
     if location and not isinstance(rows, str):
         rows = store(location, rows)
-    settings = Options.parse({"item": "items", "algorithm": "sam", "db": location, **options})
+    given = {"item": "items", "algorithm": "sam", "threads": 1, "db": location, **options}
+    settings = Options.parse(given)
     with (
         Workspace(settings) as workspace,
         open_source(rows, workspace) as source,

@@ -22,7 +22,8 @@ def test_public_data(location, shared_data, dataset, slow):
     table = store(location, fimi_arrow(shared_data / "fimi" / f"{dataset}.dat"))
     for known in known_answers(shared_data, "quick"):
         if known.dataset == dataset:
-            itemsets = found(location, table, target=known.target, min_count=known.min_count)
+            options = {"target": known.target, "min_count": known.min_count, "threads": 2}
+            itemsets = found(location, table, **options)
             assert digest_lists(list(itemsets.items())) == known.digest
 
 

@@ -68,7 +68,7 @@ def test_no_work_table_outlives_a_run(location, max_itemsets, monkeypatch):
 
     def noting(work):
         drop_all(work)
-        tables = "SELECT table_name FROM information_schema.tables WHERE table_name LIKE 'sqlmine%'"
+        tables = "SELECT * FROM information_schema.tables WHERE table_name LIKE 'sqlmine%'"
         left.append(work.database.fetch(tables))
 
     monkeypatch.setattr(Work, "drop_all", noting)

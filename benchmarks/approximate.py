@@ -1,0 +1,74 @@
+"""The approximate experiment of the SaM paper, plotted in docs/approximate.svg.
+
+Cases are named like "census 1/8 on 10, one". `--set census=2000,1000` sets a data set's minimum
+counts, and `--set plot=FILE` the picture.
+"""
+
+import itertools
+from collections import Counter
+
+from benchmarks.harness import ROOT
+from benchmarks.harness.answers import fimi_arrow, fimi_lists
+
+COUNTS = {"census": "1000", "bms1": "200"}
+PENALTIES = (32, 16, 8)  # one in so many
+ITEMS = (10, 20, 40)
+INSERTIONS = {"one": 1, "two": 2, "unlimited": None}
+
+
+def mine(clock, path, min_count, penalty, items, insertions):
+    import sqlmine
+
+    counts = Counter(itertools.chain.from_iterable(fimi_lists(path)))
+    penalties = {item: penalty for item, _ in counts.most_common(items)}
+    options = {"penalties": penalties, "min_weight": penalty**insertions if insertions else 0}
+    baskets = fimi_arrow(path)
+    with clock:
+        result = sqlmine.mine(baskets, item="items", min_count=min_count, **options)
+    return result.run.itemsets
+
+
+def run(bench):
+    panels = {}
+    with bench.table("Approximate mining", "sqlmine") as table:
+        for name, default in COUNTS.items():
+            counts = map(int, bench.settings.get(name, default).split(","))
+            for count, limit, items, part in itertools.product(
+                counts, INSERTIONS, ITEMS, PENALTIES
+            ):
+                if bench.wants(case := f"{name} 1/{part} on {items}, {limit}"):
+                    job = (bench.fimi(name), count, 1 / part, items, INSERTIONS[limit])
+                    measure = bench.call(mine, *job)
+                    table.add(f"{case}, count {count}", measure, note=f"{measure.answer} itemsets")
+                    if not measure.failure:
+                        lines = panels.setdefault(f"{name}, minimum count {count}", {})
+                        lines.setdefault((limit, items), {})[part] = measure
+    if panels:
+        plot(panels, bench.settings.get("plot", ROOT / "docs" / "approximate.svg"))
+
+
+def plot(panels, path):
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(11, 3.4 * len(panels)), layout="constrained")
+    colours = dict(zip(ITEMS, ("#0072b2", "#e69f00", "#009e73"), strict=True))
+    dashes = dict(zip(INSERTIONS, (":", "--", "-"), strict=True))
+    rows = figure.subplots(len(panels), 2, squeeze=False)
+    for row, (title, lines) in zip(rows, panels.items(), strict=True):
+        for axes, label, field in zip(
+            row, ("itemsets", "seconds"), ("answer", "seconds"), strict=True
+        ):
+            for (limit, items), measures in lines.items():
+                axes.plot(
+                    [PENALTIES.index(part) for part in measures],
+                    [getattr(measure, field) for measure in measures.values()],
+                    linestyle=dashes[limit],
+                    color=colours[items],
+                    marker=".",
+                    label=f"{items} items, {limit}",
+                )
+            axes.set(title=title, xlabel="penalty", ylabel=label, yscale="log")
+            axes.set_xticks(range(len(PENALTIES)), [f"1/{part}" for part in PENALTIES])
+    legend = rows[0][0].get_legend_handles_labels()
+    figure.legend(*legend, title="insertions", loc="outside right upper")
+    figure.savefig(path)

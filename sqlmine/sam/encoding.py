@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from sqlmine.db.duck import DuckDB
 
 # Of the free memory. The rest holds reported itemsets, which wait in this process.
-DATABASE_SHARE = 0.8
+DATABASE_SHARE = 0.9
 _SHARE_WHILE_READING = 0.7
 _MOST_WEIGHT = 2**62
 _BYTES_PER_FREQUENT_ITEM = 200
@@ -56,11 +56,11 @@ def encode(source: Source, work: Work, workspace: Workspace) -> Encoded:
 
     workspace.phase("reading")
     # A source that is read from outside needs memory of its own meanwhile.
-    work.database.rebudget(DATABASE_SHARE if source.query else _SHARE_WHILE_READING)
+    work.rebudget(DATABASE_SHARE if source.query else _SHARE_WHILE_READING)
     rows = _read(source, work)
     intake = Intake(*work.numbers(work.select("encode/intake", rows=rows)))
     workspace.phase("forming baskets")
-    work.database.rebudget(DATABASE_SHARE)
+    work.rebudget(DATABASE_SHARE)
     numbered = work.subquery("encode/numbered", rows=rows)
     if work.shared["grouped"] or work.shared["renumbered"]:
         numbered = work.store("numbered", numbered)

@@ -17,6 +17,8 @@ from sqlmine.runtime.workspace import Workspace
 # The join that runs the merge unless --merge names one.
 DEFAULT_MERGE = {"duckdb": "sort", "postgres": "sort"}
 
+# DuckDB's joins and aggregates spill only if each thread has room for its own hash table.
+_MEMORY_PER_THREAD = 384 * MIB
 _TEMPORARY_SCHEMA = {"duckdb": "temp.main", "postgres": "pg_temp"}
 _CONDITIONAL_LINE = re.compile(r"^(.*?) +-- if ([a-z ]+)(?:\n|$)", re.MULTILINE)
 _FRAGMENT = re.compile(r"\{([a-z_]+)\}")
@@ -36,6 +38,7 @@ class Work:
         sort = (options.merge or DEFAULT_MERGE[database.dialect]) == "sort"
         self.shared: dict[str, object] = {"postgres": postgres, "asof": sort and not postgres}
         self._merge_join = sort and postgres
+        self._memory_limit = workspace.memory_limit
         self._numbers = itertools.count()
         self._tables: set[str] = set()
 
@@ -63,6 +66,14 @@ class Work:
         table = self._new_name(name)
         self.database.execute(f"CREATE TEMPORARY TABLE {table} AS {select}", values)
         return table
+
+    def rebudget(self, share: float) -> None:
+        """Give DuckDB this share of the free memory, and only threads that can spill within it."""
+        self.database.rebudget(share)
+        if self.database.dialect == "duckdb":
+            room = int(self._memory_limit // _MEMORY_PER_THREAD)
+            if 0 < room < self.numbers("SELECT current_setting('threads')")[0]:
+                self.database.execute(f"SET threads = {room}")
 
     def upload(self, name: str, **columns: np.ndarray | pa.Array) -> str:
         rows = pa.record_batch(
@@ -117,6 +128,8 @@ class Work:
 def open_work(database: Database, workspace: Workspace) -> Iterator[Work]:
     work = Work(database, workspace)
     settings = {"preserve_insertion_order": "false", "asof_loop_join_threshold": "0"}
+    if database.dialect == "duckdb":  # named so that it is set back afterwards
+        settings["threads"] = str(work.numbers("SELECT current_setting('threads')")[0])
     if database.dialect == "postgres":
         memory = f"{min(workspace.memory_limit // 8 // MIB, 128)}MB"
         # Fixed by a session's first temporary table, so it cannot be set back.

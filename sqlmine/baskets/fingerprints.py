@@ -135,6 +135,6 @@ def _absorb_bytes(offsets: ReadInt64s, data: ReadBytes, lows: Int64s, highs: Int
             word = load_word(data, position) & ((1 << (8 * rest)) - 1)
         else:
             for byte in range(rest):
-                word |= np.int64(data[position + byte]) << (8 * byte)
+                word |= data[position + byte] * (1 << (8 * byte))
         # The last word has a byte to spare, which tells trailing zeros from padding.
         lows[row], highs[row] = _absorb(low, high, word | (rest << 56))

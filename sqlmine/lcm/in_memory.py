@@ -19,6 +19,7 @@ from sqlmine.runtime.workspace import Workspace
 _CUBE_WORDS = 2**18
 _EAGER_CUBE_WORDS = 2**14
 _SLICES_PER_THREAD = 32
+_BITMAPS_PER_THREAD = 4
 
 
 def is_dense(task: Task) -> bool:
@@ -38,12 +39,8 @@ def fits(task: Task, budget: int, threads: int) -> bool:
 
 
 def _fits_dense(task: Task, budget: int, threads: int) -> bool:
-    bitmaps = len(task.labels) + 2 + threads * _most_levels(task)
-    return is_dense(task) and 8 * bitmaps * task.table.bitmap_words <= budget * 3 // 4
-
-
-def _most_levels(task: Task) -> int:
-    return task.table.longest + 3
+    bitmaps = len(task.labels) + 2 + threads * _BITMAPS_PER_THREAD
+    return is_dense(task) and 8 * bitmaps * task.table.bitmap_words <= budget
 
 
 class InMemory:
@@ -63,7 +60,7 @@ class InMemory:
             max(budget // 8 - shared, 0) // threads * 3 // 4, 16 * table.nbytes + 2**20
         )
         self._lists = self._databases // 4 + 2**14 + 4 * (items + self._longest)
-        self._lists += max(_most_levels(task) * width - self._databases, 0)
+        self._lists += 2 * width
         own = self._databases + self._lists + self._cube_words + 3 * items + 70
         self._words = np.empty(shared + threads * own, np.int64)
         self._top = 0

@@ -7,6 +7,7 @@ import hashlib
 import sys
 import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_type_hints
@@ -32,7 +33,12 @@ ReadInt64s = Annotated[np.ndarray, types.Array(types.int64, 1, "C", readonly=Tru
 
 _waiting: list[Any] = []
 _preparing = threading.Lock()
-_FLAGS = {"nogil": True, "_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_FLAGS: dict[str, Any] = {
+    "nogil": True,
+    "_nrt": False,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 
 
 def kernel(function: F) -> F:
@@ -66,15 +72,28 @@ def prepare_kernels(progress: Progress) -> None:
 
     Call it before sizing buffers, since the compiler needs memory too.
     """
-    with _preparing:
-        if not all(any(Path(each.stats.cache_path).glob("*.nbi")) for each in _waiting):
-            progress.note("Compiling for this machine. This happens once.")
-        while _waiting:
-            dispatcher = _waiting[-1]
-            if (arguments := _numba_types(dispatcher.py_func)) is not None:
-                dispatcher.compile(arguments)
-                dispatcher.disable_compile()
-            _waiting.pop()
+    if not _waiting:
+        return
+    if not all(any(Path(each.stats.cache_path).glob("*.nbi")) for each in _waiting):
+        progress.note("Compiling for this machine. This happens once.")
+    # The compiler swallows Ctrl-C, so it works on a thread that the caller can abandon.
+    outcome: Future[None] = Future()
+    threading.Thread(target=_compile_waiting, args=[outcome], daemon=True).start()
+    outcome.result()
+
+
+def _compile_waiting(outcome: Future[None]) -> None:
+    try:
+        with _preparing:
+            while _waiting:
+                dispatcher = _waiting[0]
+                if (arguments := _numba_types(dispatcher.py_func)) is not None:
+                    dispatcher.compile(arguments)
+                    dispatcher.disable_compile()
+                del _waiting[0]
+        outcome.set_result(None)
+    except Exception as error:
+        outcome.set_exception(error)
 
 
 def _numba_types(annotated: Any) -> tuple[Any, ...] | None:

@@ -24,7 +24,7 @@ def test_every_form_agrees_with_the_definition(shape, seed):
     frequent = naive.frequent(baskets, min_count, weights)
     for target in TARGETS:
         # From everything in memory, through no room for conditional databases, to all on disk.
-        for budget in (None, 400_000, 150_000, 40_000):
+        for budget in (None, 400_000, 150_000, 40_000, *[14_000, 20_000] * (shape == "dense")):
             options = {"min_count": min_count, "target": target, "weight": weights and "w"}
             result = found(as_table(baskets, weights), budget, item="items", **options)
             assert result == naive.condense(frequent, target), (target, budget)

@@ -5,6 +5,7 @@ A frame shares the bitmaps of its parent, and adds only `tids`: the rows that ho
 
 import numpy as np
 
+from sqlmine.baskets.rows import fill
 from sqlmine.lcm.kernels.frames import (
     ALL,
     MAXIMAL,
@@ -17,7 +18,7 @@ from sqlmine.lcm.kernels.frames import (
 )
 from sqlmine.lcm.kernels.masks import reduce_by_masks, repays_reduction
 from sqlmine.runtime.intrinsics import popcount, span
-from sqlmine.runtime.jit import inline, view
+from sqlmine.runtime.jit import inline, step, view
 
 # Up to this width, counting an outside item costs little more than keeping it on trust.
 _NARROW = 16
@@ -62,9 +63,13 @@ def extend_dense(
         siblings, position + 1, 0 if search.target == ALL else len(siblings) - position - 1
     )
     shifts = span(words, parent.shifts_at, width)
-    child.tids_at = take(child, width)
+    child.added_at, child.overwritten = parent.bits_at + siblings[position] * width, 0
+    if child.top + width <= search.soft_end or not search.depth:
+        child.tids_at = take(child, width)
+    else:
+        parent.overwritten = 1
     tids = span(words, child.tids_at, width)
-    intersect(span(words, parent.tids_at, width), _bitmap(words, parent, siblings[position]), tids)
+    intersect(span(words, parent.tids_at, width), span(words, child.added_at, width), tids)
     for item in outside:
         if _covers(_bitmap(words, parent, item), tids):
             # The closure gains an outside item, so another branch owns it and all below it.
@@ -111,6 +116,17 @@ def extend_dense(
         if reducing and alive <= 64:
             reduce_by_masks(words, search, child)
     return search.target != MAXIMAL
+
+
+@step
+def restore_tids(words: np.ndarray, frames: np.ndarray, depth: int) -> None:
+    """Where memory is short, a child works in its parent's `tids`. Compute them again."""
+    tids = span(words, frames[depth].tids_at, frames[depth].width)
+    fill(tids, -1)
+    frames[depth].overwritten = 0
+    while frames[depth].added_at:
+        intersect(tids, span(words, frames[depth].added_at, len(tids)), tids)
+        depth -= 1
 
 
 @inline

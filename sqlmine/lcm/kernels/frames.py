@@ -37,6 +37,8 @@ FRAME = _record(
     *("labels_at", "item_count", "width"),
     *("row_count", "offsets_at", "weights_at", "items_at", "starts_at", "ends_at", "delivered_at"),
     *("bits_at", "shifts_at", "tids_at"),
+    # The bitmap of the item that the frame added, or 0; and whether a child overwrote `tids`.
+    *("added_at", "overwritten"),
     # The first free word, and how many bitmaps the costliest child so far has scanned.
     *("top", "most_scans", "scans_mark"),
 )

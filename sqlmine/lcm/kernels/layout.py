@@ -55,11 +55,10 @@ def fill_bitmaps(rows: Rows, classes: Int64s, bits: Int64s, width: int) -> None:
 
 @step
 def allocate_bitmaps(words: np.ndarray, search: Search, frame: Frame, width: int) -> bool:
-    """Make the frame dense, if there is room for its bitmaps and for one at each level below."""
-    levels = min(frame.inside, search.longest)
-    if frame.top + (frame.alive + levels + 4) * width > search.soft_end:
+    """Make the frame dense, if there is room for its bitmaps."""
+    if frame.top + (frame.alive + 2) * width > search.soft_end:
         return False
-    frame.width = width
+    frame.width, frame.added_at = width, 0
     frame.bits_at = take(frame, frame.alive * width)
     frame.shifts_at, frame.tids_at = take(frame, width), take(frame, width)
     write_shifts(span(words, search.classes_at, 64), span(words, frame.shifts_at, width))

@@ -2,7 +2,7 @@
 
 from sqlmine.baskets.fingerprints import scramble
 from sqlmine.baskets.rows import GOLDEN
-from sqlmine.lcm.kernels.bitmaps import extend_dense
+from sqlmine.lcm.kernels.bitmaps import extend_dense, restore_tids
 from sqlmine.lcm.kernels.frames import (
     ALL,
     OPTIONAL,
@@ -62,9 +62,11 @@ def resume_search(
         doublings = max(parent.doublings, search.thinning - position if depth else 0)
         if doublings > parent.doublings and not _drawn(search, doublings - parent.doublings):
             continue
-        if parent.top + 2 * (parent.alive + parent.width) + search.longest > search.end:
+        if parent.top + 2 * parent.alive + search.longest + parent.width > search.end:
             return OUT_OF_WORDS
 
+        if parent.overwritten:
+            restore_tids(words, frames, depth)
         parent.most_scans = max(parent.most_scans, search.scans - parent.scans_mark)
         parent.scans_mark = search.scans
         frames[depth + 1] = parent

@@ -1,11 +1,14 @@
 """source → baskets → a miner → staged itemsets → rules → published relations."""
 
+from collections.abc import Callable
 from contextlib import AbstractContextManager
 from typing import Any
 
 from sqlmine.mined import Mined, Miner, StagedItemsets
 from sqlmine.options import Options
 from sqlmine.results import Result, open_destination
+from sqlmine.results.earlier import Earlier
+from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
 from sqlmine.spark import spark_wanted
@@ -30,27 +33,38 @@ def run(given: Any, workspace: Workspace) -> Result:
     with open_destination(workspace) as destination:
         with open_source(given, workspace) as source:
             destination.claim(source)
-            mined = mine_source(source, workspace)
+            mined = mine_source(source, workspace, earlier=destination.earlier)
         return destination.publish(mined)
 
 
 def mine_source(
-    source: Source, workspace: Workspace, opening: AbstractContextManager[Miner] | None = None
+    source: Source,
+    workspace: Workspace,
+    opening: AbstractContextManager[Miner] | None = None,
+    earlier: Earlier | None = None,
+    search: Callable[[Miner, Spool], None] = lambda miner, itemsets: miner.mine(itemsets.append),
 ) -> Mined:
+    """`search` fills the spool with the itemsets, once the miner has read the source."""
     options = workspace.options
     # Typed first, so that a bad one is refused before the mining.
     consequents = (
         source.typed_items(options.consequent, "consequent") if options.consequent else None
     )
+    if earlier:
+        from sqlmine.changes import Copy, with_recounts
+
+        copy = Copy(source, workspace)
+        source = copy.source
     with opening or open_miner(source, workspace) as miner:
         itemsets = StagedItemsets(miner.catalog, workspace)
-        miner.mine(itemsets.append)
+        search(miner, itemsets)
         rules = None
         if options.min_confidence is not None:
             from sqlmine.rules import derive_rules
 
             rules = derive_rules(itemsets, miner, workspace, consequents)
-    return Mined(miner.catalog, itemsets, rules)
+        mined = Mined(miner.catalog, itemsets, rules)
+        return with_recounts(mined, earlier, miner, copy, workspace) if earlier else mined
 
 
 def open_miner(source: Source, workspace: Workspace) -> AbstractContextManager[Miner]:

@@ -3,6 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
@@ -11,8 +12,9 @@ import pyarrow.compute as pc
 
 from sqlmine.errors import InputError
 from sqlmine.mined import Mined
-from sqlmine.results.shape import Shape
+from sqlmine.results.shape import GONE_KINDS, Shape
 from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy
+from sqlmine.runtime.spool import Spool
 
 _PIECE_BYTES = 4 * 2**20  # of decoded rows, since a code of four bytes may stand for a long text
 _PIECE_ROWS = 65_536
@@ -21,6 +23,14 @@ _SHORT_ITEM = 64
 _LONGEST_INDEXED_ITEM = 2000
 
 Columns = dict[str, pa.Array]
+
+
+@dataclass
+class Recounted(Mined):
+    """A run with its counts of what it no longer found."""
+
+    # By kind: group columns and items as the source has them, the counts, and N as `baskets`.
+    gone: dict[str, Spool]
 
 
 class Decoded:
@@ -45,7 +55,11 @@ class Decoded:
 
     def reader(self, kind: str, run_id: int) -> pa.RecordBatchReader:
         schema = self.shape.schema(kind)
-        batches = map(partial(self._decode, kind, schema, run_id), self._pieces(kind))
+        if kind in GONE_KINDS:
+            gone = self._mined.gone if isinstance(self._mined, Recounted) else {}
+            batches = map(partial(self._gone, schema, run_id), gone.get(kind, ()))
+        else:
+            batches = map(partial(self._decode, kind, schema, run_id), self._pieces(kind))
         return pa.RecordBatchReader.from_batches(schema, batches)
 
     def table(self, kind: str, run_id: int, threads: int) -> pa.Table:
@@ -98,6 +112,24 @@ class Decoded:
         rows = len(next(iter(columns.values())))
         columns["run_id"] = _constant(run_id, max(rows, _PIECE_ROWS))[:rows]
         return pa.RecordBatch.from_arrays([columns[name] for name in schema.names], schema=schema)
+
+    def _gone(self, schema: pa.Schema, run_id: int, batch: pa.RecordBatch) -> pa.RecordBatch:
+        def counts(name: str) -> np.ndarray:
+            return to_numpy(batch[name], np.int64).astype(np.float64)
+
+        def ratio(above: np.ndarray, below: np.ndarray) -> pa.Array:
+            return _null_unless(below > 0, above / np.maximum(below, 1))
+
+        columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+        both, baskets = counts("count"), counts("baskets")
+        # An approximate run's support is weighted, and only a search could tell it.
+        columns["support"] = ratio(both, baskets * (not self.shape.approximate))
+        if "antecedent" in columns:
+            antecedent = counts("antecedent_count")
+            columns["confidence"] = ratio(both, antecedent)
+            columns["lift"] = ratio(both * baskets, antecedent * counts("consequent_count"))
+        columns["run_id"] = _constant(run_id, len(batch))
+        return pa.record_batch([_cast(columns[f.name], f.type) for f in schema], schema=schema)
 
     def _itemsets_columns(self, batch: pa.RecordBatch, first_id: int) -> Columns:
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 
 from sqlmine.db import is_url
-from sqlmine.errors import InputError, SqlmineError
+from sqlmine.errors import BusyError, InputError, SqlmineError
 from sqlmine.mined import Mined
 from sqlmine.results.decoded import Decoded
+from sqlmine.results.earlier import Earlier
 from sqlmine.results.holds import Hold, open_hold
 from sqlmine.results.in_memory import MemoryResult
 from sqlmine.results.result import Result
@@ -47,6 +48,8 @@ class Destination:
         options = workspace.options
         self.run = Run(name=storable(options.name or "result"), options=recorded_options(options))
         self.current: Run | None = None  # the run that this one will replace
+        self.earlier: Earlier | None = None  # the runs that will stay, if they found anything
+        self._views_whole = False
         # Until the source is open, only a name that was given can have a run to its account.
         self._answerable = options.name is not None
 
@@ -65,8 +68,18 @@ class Destination:
 
     def begin(self, shape: Shape) -> None:
         self._shape = shape
-        if not self._hold:
-            return
+        if self._hold:
+            self.inspect(shape)
+            self._hold.begin(self.run, self.current)
+            self._answerable = True
+
+    def rehearse(self) -> None:
+        """From now on nothing is recorded."""
+        self._answerable = False
+
+    def inspect(self, shape: Shape) -> None:
+        """Look at what is stored under the name, and refuse what could not replace it."""
+        assert self._hold
         with self._hold.schema() as schema:
             if schema:
                 kept = schema.kept(self.run.name) if schema.has_runs() else []
@@ -75,9 +88,26 @@ class Destination:
                     self._refuse_other_source(self.current)
                 for field in shape.schema("itemsets"):
                     schema.database.type_name(field.type)  # refuses what it cannot store
-                Views(schema, self.run.name).changes(kept[0].store if kept else None, shape)
-        self._hold.begin(self.run, self.current)
-        self._answerable = True
+                views = Views(schema, self.run.name)
+                self._views_whole = not views.changes(kept[0].store if kept else None, shape)
+                staying = kept[: self._workspace.options.keep]
+                if runs := [run for run in staying if run.itemsets and views.fits(run, shape)]:
+                    self.earlier = Earlier(runs, self._hold.location, self._workspace)
+
+    def is_unchanged(self) -> bool:
+        """Whether the current result is all there, and has this run's fingerprint."""
+        fingerprint = self.current and self.current.fingerprint
+        return self._views_whole and bool(fingerprint) and fingerprint == self.run.fingerprint
+
+    def skip(self) -> Result:
+        """Record that the run leaves the current result as it is."""
+        assert self._hold and self.current
+        self.run.finish(self._workspace)
+        self.run.status, self._answerable = "skipped", False
+        with suppress(BusyError):  # the next run that gets the file records this one
+            self._hold.record(self.run, None)
+        options = self._workspace.options
+        return StoredResult(self.current, self._hold.location, options.schema, options)
 
     def publish(self, mined: Mined) -> Result:
         self.run.count(mined)
@@ -99,7 +129,7 @@ class Destination:
         if self._hold and self._answerable:
             self.run.finish(self._workspace, error)
             with suppress(SqlmineError, OSError):  # the first error is the one to report
-                self._hold.record_failure(self.run, error)
+                self._hold.record(self.run, error)
 
     def _refuse_other_source(self, current: Run) -> None:
         def columns(run: Run) -> list[str]:

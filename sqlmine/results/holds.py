@@ -49,7 +49,8 @@ class Hold(ABC):
     def publish(self, run: Run, contents: Contents) -> None: ...
 
     @abstractmethod
-    def record_failure(self, run: Run, error: BaseException) -> None: ...
+    def record(self, run: Run, error: BaseException | None) -> None:
+        """Write down a run that publishes nothing."""
 
 
 def open_hold(location: str, workspace: Workspace, stack: ExitStack) -> Hold:
@@ -96,7 +97,7 @@ class ServerHold(Hold):
     def publish(self, run: Run, contents: Contents) -> None:
         stores.publish(self._schema, run, contents, self._workspace)
 
-    def record_failure(self, run: Run, error: BaseException) -> None:
+    def record(self, run: Run, error: BaseException | None) -> None:
         # On a new connection, since the old one may be what failed.
         with connect(self.location) as database:
             schema = Schema(database, self._schema.name)
@@ -153,7 +154,7 @@ class FileHold(Hold):
             raise self._set_aside(run, contents, waiting, busy) from None
         remove_file(waiting)
 
-    def record_failure(self, run: Run, error: BaseException) -> None:
+    def record(self, run: Run, error: BaseException | None) -> None:
         runs = self._lock.unrecorded if self._lock else [run]
         if not self._exists() and (isinstance(error, InputError) or run.status == "interrupted"):
             runs.clear()  # a false start leaves no file behind

@@ -25,7 +25,7 @@ class Run:
 
     run_id: int | None = None
     name: str
-    status: str = "running"  # then done, failed or interrupted
+    status: str = "running"  # then done, skipped, failed or interrupted
     started_at: datetime = field(default_factory=lambda: datetime.now(UTC))
     finished_at: datetime | None = None
     source: str | None = None

@@ -42,7 +42,10 @@ def publish(schema: Schema, run: Run, contents: Contents, workspace: Workspace) 
             database.insert(table, _reporting(rows, kind, workspace), fresh=fresh)
         keep = workspace.options.keep
         drops = _expire(schema, earlier[keep:], [run, *earlier[:keep]])
-        moves = views.showing(store, contents.shape, changes) if fresh else []
+        # The diff views read the store of the run before, too.
+        moved = fresh or any(each.store != store for each in earlier[:2])
+        before = earlier[0] if earlier and keep else None
+        moves = views.showing(run, before, contents.shape, changes) if moved else []
         views.alter(moves + drops, workspace)
         run.finish(workspace)
         schema.update(run)

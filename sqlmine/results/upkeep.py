@@ -15,7 +15,7 @@ from sqlmine.results import stores
 from sqlmine.results.destination import open_destination
 from sqlmine.results.holds import open_hold, remove_file, unpublished
 from sqlmine.results.result import Result
-from sqlmine.results.shape import Shape
+from sqlmine.results.shape import GONE_KINDS, Shape
 from sqlmine.results.stored import kept_runs, reading, relations_of
 from sqlmine.runtime.workspace import Workspace
 
@@ -63,7 +63,8 @@ def publish_waiting(workspace: Workspace) -> Result:
             )
         with reading(str(file), options.schema, workspace) as schema:
             [run] = kept_runs(schema, options.name)
-            schema.database.alias(relations_of(schema, run))
+            gone = {k: f"SELECT * FROM {schema.store(run.store or 0, k)}" for k in GONE_KINDS}
+            schema.database.alias(relations_of(schema, run) | gone)
             schema.database.rebudget(0.4)  # the rest is for the file that it goes to
             contents = _Waiting(schema.database, _shape(schema.database, run.group_columns))
             workspace.options = replace(options, keep=run.options.get("keep", options.keep))

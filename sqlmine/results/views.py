@@ -5,9 +5,11 @@ import re
 import pyarrow as pa
 
 from sqlmine.errors import BusyError, InputError
+from sqlmine.results.differences import latest_difference
 from sqlmine.results.locks import patiently
+from sqlmine.results.run import Run
 from sqlmine.results.schema import Schema, store_name
-from sqlmine.results.shape import KINDS, Shape
+from sqlmine.results.shape import DIFF_KINDS, VIEW_KINDS, Shape
 from sqlmine.runtime.workspace import Workspace
 
 _READERS_PATIENCE = 600  # seconds that a change of views waits for queries that read them
@@ -20,7 +22,7 @@ class Views:
     def ours(self, store: int | None) -> list[str]:
         """The kinds that exist. A relation that does not show this store is refused."""
         kinds = []
-        for kind in KINDS:
+        for kind in VIEW_KINDS:
             relation = self._schema.view_name(self._name, kind)
             if (definition := self._schema.definition(relation)) is None:
                 continue
@@ -34,7 +36,7 @@ class Views:
 
     def changes(self, store: int | None, shape: Shape) -> dict[str, str]:
         """What each view needs to take this shape: nothing, "create", "extend" or "rebuild"."""
-        changes = dict.fromkeys(KINDS, "create")
+        changes = dict.fromkeys(VIEW_KINDS, "create")
         for kind in self.ours(store):
             view = self._schema.view(self._name, kind)
             old = self._columns(self._database.describe(f"SELECT * FROM {view}"))
@@ -59,15 +61,19 @@ class Views:
                 f"Drop that first, or {cure}."
             )
 
-    def showing(self, store: int, shape: Shape, changes: dict[str, str]) -> list[str]:
-        """The statements that point every view at a new store."""
+    def showing(
+        self, run: Run, before: Run | None, shape: Shape, changes: dict[str, str]
+    ) -> list[str]:
+        """The statements that point every view at a run's store."""
+        if before and not self.fits(before, shape):
+            before = None
         statements = []
-        for kind in KINDS:
+        for kind in VIEW_KINDS:
             view = self._schema.view(self._name, kind)
             rebuilt = changes.get(kind) == "rebuild"
             if rebuilt:
                 statements.append(f"DROP VIEW {view}")
-            statements.append(f"CREATE OR REPLACE VIEW {view} AS {self._query(store, kind)}")
+            statements.append(f"CREATE OR REPLACE VIEW {view} AS {self._query(kind, run, before)}")
             if rebuilt and self._database.dialect == "postgres":
                 values = {"view": view, "columns": shape.schema(kind).names}
                 grants = self._database.fetch(self._database.sql("results/grants"), values)
@@ -90,14 +96,23 @@ class Views:
         elif script:
             database.execute(script)
 
-    def _query(self, store: int, kind: str) -> str:
-        table = _table_of(store, kind)
+    def fits(self, run: Run, shape: Shape) -> bool:
+        """Whether a stored run can be compared with one of this shape."""
+        table = self._schema.store(run.store or 0, "gone_itemsets")
+        stored = self._database.describe(f"SELECT * FROM {table}")
+        return self._columns(stored) == self._columns(shape.schema("gone_itemsets"))
+
+    def _query(self, kind: str, run: Run, before: Run | None) -> str:
+        if kind in DIFF_KINDS:
+            return latest_difference(self._schema, stored_kind(kind), before, run)
+        assert run.store is not None
+        table = _table_of(run.store, kind)
         rows = self._database.sql(
             "results/current_rows",
             name=table,
             table=self._schema.qualified(table),
             runs=self._schema.runs_table,
-            store=store,
+            store=run.store,
         )
         return as_kind(self._schema, kind, rows)
 
@@ -113,7 +128,7 @@ class Views:
 
 
 def stored_kind(kind: str) -> str:
-    return "itemsets" if kind == "itemset_items" else kind
+    return "itemsets" if kind == "itemset_items" else kind.removesuffix("_diff")
 
 
 def as_kind(schema: Schema, kind: str, stored_rows: str) -> str:

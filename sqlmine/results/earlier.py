@@ -1,0 +1,64 @@
+"""The stored runs that a new run can later be compared with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from sqlmine.db import quote
+from sqlmine.results.run import Run
+from sqlmine.results.schema import Schema
+from sqlmine.results.shape import SIDES
+from sqlmine.results.stored import reading
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import Source
+
+_READING_SHARE = 0.15
+
+
+@dataclass
+class Earlier:
+    runs: list[Run]  # all have the new run's group columns and type of item
+    location: str
+    workspace: Workspace
+
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind in SIDES if any(getattr(run, kind) for run in self.runs)]
+
+    @contextmanager
+    def reading(self, source: Source) -> Iterator["EarlierRows"]:
+        with reading(self.location, self.workspace.options.schema, self.workspace) as schema:
+            schema.database.rebudget(_READING_SHARE)
+            yield EarlierRows(schema, self.runs, source)
+
+
+@dataclass
+class EarlierRows:
+    """Values come in the source's types, which a database may have widened."""
+
+    schema: Schema
+    runs: list[Run]
+    source: Source
+
+    def items(self) -> pa.Array:
+        """Each item once."""
+        query = " UNION ".join(self._select(run, "items", "DISTINCT item") for run in self.runs)
+        items = self.schema.database.stream(query).read_all()["item"]
+        return items.combine_chunks().cast(self.source.item_type)
+
+    def rows(self, kind: str) -> Iterator[pa.RecordBatch]:
+        """The group columns and the lists of items, one run after another."""
+        source, lists = self.source, pa.list_(self.source.item_type)
+        types = [source.schema.field(column).type for column in source.group_columns]
+        types += [lists] * len(SIDES[kind])
+        columns = ", ".join(map(quote, [*source.group_names, *SIDES[kind]]))
+        for run in self.runs:
+            for batch in self.schema.database.stream(self._select(run, kind, columns)):
+                yield batch.cast(pa.schema(zip(batch.schema.names, types, strict=True)))
+
+    def _select(self, run: Run, kind: str, columns: str) -> str:
+        assert run.store is not None
+        table = self.schema.store(run.store, kind)
+        return f"SELECT {columns} FROM {table} WHERE run_id = {run.run_id}"

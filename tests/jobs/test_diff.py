@@ -1,0 +1,219 @@
+import datetime
+import decimal
+import json
+import random
+import uuid
+
+import pyarrow as pa
+import pytest
+
+import sqlmine
+from sqlmine.cli import main
+from sqlmine.db import connect
+from sqlmine.errors import InputError, LimitError
+from tests import naive, naive_rules
+from tests.jobs.support import load
+
+OLD = [["a", "b"]] * 3 + [["a", "c"]] * 2
+NEW = [["a", "b"]] + [["a", "d"]] * 4
+
+
+def random_groups(rng, stores):
+    """{store: (baskets, weights)}. Each call favours other items, so some fade and some go."""
+    groups = {}
+    for store in stores:
+        odds = {item: rng.choice([0, 0.12, 0.5, 0.7, 0.7]) for item in "abcdefg"}
+        baskets = [[item for item in odds if rng.random() < odds[item]] for _ in range(18)]
+        groups[store] = baskets, [rng.choice([0, 1, 1, 2]) for _ in baskets]
+    return groups
+
+
+def as_table(groups, lists):
+    rows = [
+        {"store": store, "id": number, "sku": sku, "times": weight}
+        for store, group in groups.items()
+        for number, (basket, weight) in enumerate(zip(*group, strict=True))
+        for sku in ([basket] if lists else [*basket, *basket[:1], None])
+    ]
+    sku = pa.list_(pa.string()) if lists else pa.string()
+    types = {"store": pa.int64(), "id": pa.int64(), "sku": sku, "times": pa.int64()}
+    return pa.Table.from_pylist(rows, pa.schema(types))
+
+
+def ratio(above, below):
+    return above / below if below else None
+
+
+def expected_changes(old, new, find, measure):
+    """{(store, key): (change, old count, new count, new measure)}, by the definitions."""
+    changes = {}
+    for store in old.keys() | new.keys():
+        then, now = (groups.get(store, ([], [])) for groups in (old, new))
+        was, has = (find(*group) if group[0] else {} for group in (then, now))
+        for key in was.keys() | has.keys():
+            (old_count, before), (count, after) = measure(then, key), measure(now, key)
+            if key not in was:
+                changes[store, key] = "new", None, count, after
+            elif key not in has:
+                changes[store, key] = "gone", old_count, count, after
+            elif before != after:
+                changes[store, key] = (
+                    "rising" if after > before else "falling",
+                    old_count,
+                    count,
+                    after,
+                )
+    return changes
+
+
+def support(group, itemset):
+    count = naive.count(group[0], itemset, group[1])
+    return count, ratio(count, sum(group[1]))
+
+
+def confidence(group, rule):
+    count = support(group, rule[0] + rule[1])[0]
+    return count, ratio(count, support(group, rule[0])[0])
+
+
+def changes_in(table, key, measure):
+    rows = table.to_pylist()
+    fields = ("change", "old_count", "new_count", measure)
+    changes = {(row.get("store"), key(row)): tuple(map(row.get, fields)) for row in rows}
+    assert len(changes) == len(rows)
+    return changes
+
+
+@pytest.mark.parametrize("algorithm", ["lcm", "sam"])
+@pytest.mark.parametrize("seed", range(4))
+def test_agrees_with_the_definitions(location, algorithm, seed):
+    rng = random.Random(seed)
+    lists, grouped = seed % 2, seed != 2
+    search = {
+        "min_count": 4,
+        **[{}, {"target": "closed"}, {"top_k": 6}, {"target": "maximal"}][seed],
+    }
+    rules = {"min_confidence": 0.6, "max_consequent_size": 2}
+    options = {"item": "sku", "weight": "times", "name": "r", "keep": 2, "algorithm": algorithm}
+    options |= {"basket": None if lists else "id", "group_by": "store" if grouped else None}
+    history = []
+    for stores in [(1, None, 2), (None, 1), (1, 3, None)]:
+        groups = random_groups(rng, stores if grouped else [None])
+        source, place = as_table(groups, lists), {"out": location}
+        if seed < 2:
+            load(location, "lines", source)
+            source, place = "lines", {"db": location}
+        history.append((groups, sqlmine.mine(source, **place, **options, **search, **rules).run))
+
+    for first, second in [(1, 2), (0, 2), (0, 1)]:
+        (old, old_run), (new, new_run) = history[first], history[second]
+        diff = sqlmine.diff("r", location, old=old_run.run_id, new=new_run.run_id)
+        itemsets = changes_in(diff.itemsets(), lambda row: tuple(row["items"]), "new_support")
+        assert any(change == "gone" for change, *_ in itemsets.values())
+        assert itemsets == expected_changes(
+            old, new, lambda *group: naive.itemsets(*group, **search), support
+        )
+        assert changes_in(
+            diff.rules(),
+            lambda row: (tuple(row["antecedent"]), tuple(row["consequent"])),
+            "new_confidence",
+        ) == expected_changes(
+            old, new, lambda *group: naive_rules.rules(*group, **search, **rules), confidence
+        )
+
+
+def gone(location):
+    with connect(location) as database:
+        rows = database.fetch("SELECT items, new_count FROM r_itemsets_diff WHERE change = 'gone'")
+    return {tuple(items): count for items, count in rows}
+
+
+def mine(baskets, location, **options):
+    return sqlmine.mine(baskets, out=location, name="r", **{"min_count": 2, **options})
+
+
+def test_the_views_follow_each_run(location):
+    mine(OLD, location)
+    with connect(location) as database:
+        assert database.fetch("SELECT * FROM r_itemsets_diff") == []
+        database.execute("CREATE VIEW mine AS SELECT * FROM r_rules_diff")
+    with pytest.raises(InputError, match="Only one run"):
+        sqlmine.diff("r", location)
+    mine(iter(NEW), location)
+    assert gone(location) == {("b",): 1, ("a", "b"): 1, ("c",): 0, ("a", "c"): 0}
+    mine(OLD, location, min_confidence=0.5)
+    assert gone(location) == {("d",): 0, ("a", "d"): 0}
+    assert sqlmine.diff("r", location).counts() == {
+        "itemsets": {"new": 4, "gone": 2, "rising": 0, "falling": 0},
+        "rules": {"new": 3, "gone": 0, "rising": 0, "falling": 0},
+    }
+    mine(NEW, location, keep=0)
+    assert gone(location) == {}
+
+
+def test_runs_in_different_stores_are_compared(location):
+    mine(OLD, location)
+    mine(NEW, location, penalty=0.1)  # adds a column
+    assert gone(location) == {("b",): 1, ("a", "b"): 1, ("c",): 0, ("a", "c"): 0}
+    mine(OLD, location, penalty=0.1)
+    assert gone(location) == {("d",): 0, ("a", "d"): 0}
+    sqlmine.drop("r", location)
+
+
+def test_runs_of_other_types_are_not_compared(location):
+    mine(OLD, location)
+    mine([[1, 2], [1, 2]], location)
+    assert gone(location) == {}
+    with pytest.raises(InputError, match="type of item"):
+        sqlmine.diff("r", location)
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        pa.array([-1, 0, 7], pa.int8()),
+        pa.array([1, 2, 2**64 - 1], pa.uint64()),
+        pa.array([0.5, 1.5, 2.5], pa.float32()),
+        pa.array(["", "NULL", "O'Neil, {x}"]).dictionary_encode(),
+        pa.array([b"\0", b"a", b"\xff"]),
+        pa.array([decimal.Decimal(n) / 4 for n in range(3)]),
+        pa.array([datetime.date(2024, 1, n) for n in (1, 2, 3)]),
+        pa.array([0, 1000, 2000], pa.timestamp("ns", "Europe/Oslo")),
+        pa.array([uuid.UUID(int=n).bytes for n in range(3)], pa.uuid()),
+    ],
+    ids=lambda values: str(values.type),
+)
+def test_items_and_groups_of_any_type_are_recounted(location, values):
+    for items in ([0, 1, 2] * 3, [0, 1, 2, 0, 1, 1, 0, 0, 0]):
+        columns = {"id": [1] * 3 + [2] * 3 + [3] * 3, "sku": values.take(items)}
+        table = pa.table(columns | {"kind": values.take([1] * 9)})
+        mine(table, location, basket="id", item="sku", group_by="kind")
+    changes = sqlmine.diff("r", location).sql("SELECT * FROM itemsets WHERE change = 'gone'")
+    assert changes["new_count"].to_pylist() == [1] * 4
+
+
+def test_a_recount_that_passes_a_limit_loses_no_result(tmp_path, monkeypatch):
+    def too_large(*_):
+        raise LimitError("Too large.")
+
+    location = str(tmp_path / "r.duckdb")
+    mine(OLD, location)
+    monkeypatch.setattr("sqlmine.changes.recount.count_sets", too_large)
+    assert mine(NEW, location).run.itemsets == 3
+    assert set(gone(location).values()) == {None}
+
+
+def test_command(location, capsys):
+    for baskets in (OLD, NEW):
+        mine(baskets, location, min_confidence=0.5)
+    command = ["diff", "r", "--db", location]
+    assert main(command) == 0
+    shown = " ".join(capsys.readouterr().out.split())
+    assert "Itemsets: 2 new, 4 gone, 0 rising, 0 falling." in shown
+    assert "gone {a} {b} 3 1 60.00% 20.00%" in shown
+    assert main([*command, "--json", "--change", "gone", "--limit", "1"]) == 0
+    [row] = json.loads(capsys.readouterr().out)
+    assert (row["items"], row["old_count"], row["new_count"]) == (["a", "c"], 2, 0)
+    for bad, message in [("--old=9", "stored runs are 1, 2"), ("--old=2", "before run 2")]:
+        assert main([*command, bad]) == 2
+        assert message in capsys.readouterr().err

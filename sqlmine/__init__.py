@@ -7,6 +7,7 @@ from sqlmine.errors import BusyError, InputError, LimitError, RunError, SqlmineE
 
 if TYPE_CHECKING:
     from sqlmine.api.count import count as count
+    from sqlmine.api.diff import diff as diff
     from sqlmine.api.estimate import estimate as estimate
     from sqlmine.api.export import export as export
     from sqlmine.api.mine import mine as mine
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
     from sqlmine.api.runs import publish as publish
     from sqlmine.api.runs import runs as runs
     from sqlmine.api.spark import to_spark as to_spark
+    from sqlmine.jobs import run as run
     from sqlmine.results import Result as Result
     from sqlmine.results import open as open
 
@@ -24,6 +26,7 @@ __version__ = "0.1.0"
 # Loaded on first use, so that `sqlmine --help` does not wait for Arrow, DuckDB and Numba.
 _HOMES = {
     "count": "sqlmine.api.count",
+    "diff": "sqlmine.api.diff",
     "estimate": "sqlmine.api.estimate",
     "export": "sqlmine.api.export",
     "mine": "sqlmine.api.mine",
@@ -33,6 +36,7 @@ _HOMES = {
     "drop": "sqlmine.api.runs",
     "publish": "sqlmine.api.runs",
     "runs": "sqlmine.api.runs",
+    "run": "sqlmine.jobs",
     "open": "sqlmine.results",
     "Result": "sqlmine.results",
 }

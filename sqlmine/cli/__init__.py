@@ -23,6 +23,8 @@ COMMANDS = {
     "related": "rank the items that go with some items, from a stored result",
     "export": "write a stored result as Parquet, CSV or FIMI text",
     "report": "write a stored result as one HTML page that works offline",
+    "run": "run the jobs of a job file, resuming or skipping where it can",
+    "diff": "show what is new, gone, rising or falling since an earlier run",
     "runs": "list the recorded runs, also the failed ones",
     "drop": "remove a stored result",
     "publish": "publish a result that found its DuckDB file busy",

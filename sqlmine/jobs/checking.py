@@ -1,0 +1,55 @@
+"""What can be known to be wrong with a job before it reads its rows. Nothing is written."""
+
+import os
+from pathlib import Path
+
+from sqlmine.analysis.export import RELATIONS, chosen_format
+from sqlmine.analysis.inquiry import checked
+from sqlmine.db import is_url
+from sqlmine.errors import InputError
+from sqlmine.jobs.file import ITEM_KEYS, Job
+from sqlmine.options.values import one_of
+from sqlmine.results import open_destination
+from sqlmine.results.shape import Shape
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import open_source
+from sqlmine.spark import refuse_unsupported, require_pyspark, spark_wanted
+
+
+def check_job(job: Job, workspace: Workspace) -> None:
+    options = job.options
+    location = options.out or options.db
+    if spark_wanted(job.source, options):
+        refuse_unsupported(job.source, options)
+        require_pyspark()
+    with open_destination(workspace) as destination:
+        destination.rehearse()
+        with open_source(job.source, workspace, job.params) as source:
+            if location:
+                destination.inspect(Shape.of(source, options.approximate))
+            for option in ITEM_KEYS:
+                source.typed_items(getattr(options, option), option)
+            if options.penalties is not None:
+                from sqlmine.sam.insertions import read_penalties
+
+                read_penalties(source, workspace)
+    if location and not is_url(location):
+        _check_folder(location)
+
+
+def check_exports(job: Job) -> None:
+    for export in job.exports:
+        out = export["out"]
+        what = checked("what", export.get("what", "itemsets"), one_of(*RELATIONS))
+        format = chosen_format(out, export.get("format"))
+        if what == "rules" and job.options.min_confidence is None:
+            raise InputError(f"There will be no rules to export to {out}. Set min_confidence.")
+        if format == "fimi" and (job.options.group_by or what not in ("itemsets", "rules")):
+            raise InputError(f"FIMI text cannot hold what goes to {out}. Use CSV or Parquet.")
+        _check_folder(out)
+
+
+def _check_folder(file: str) -> None:
+    folder = Path(file).expanduser().absolute().parent
+    if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
+        raise InputError(f"Cannot write {file}. Create {folder}, or give this user access to it.")

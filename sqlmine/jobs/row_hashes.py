@@ -1,0 +1,28 @@
+"""128 bits for each row of a source, the same in every process."""
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.baskets.fingerprints import Fingerprints, combine, fingerprint, nulls
+from sqlmine.sources.batches import list_offsets
+
+_SEEDS = 0x243F6A8885A308D3, 0x13198A2E03707344  # digits of pi
+
+
+def row_hashes(columns: list[pa.Array]) -> Fingerprints:
+    lanes = []
+    missing = np.zeros(len(columns[0]), np.int64)  # one bit for each column
+    for position, column in enumerate(columns):
+        words = _of_lists(column) if pa.types.is_list(column.type) else fingerprint(column, _SEEDS)
+        if (absent := nulls(column)).any():
+            missing += absent.astype(np.int64) << (position % 63)
+            words = Fingerprints(*(lane * ~absent[: len(lane)] for lane in words))
+        lanes += words
+    return combine([*lanes, missing], _SEEDS)
+
+
+def _of_lists(lists: pa.Array) -> Fingerprints:
+    """The sum over each list, so that the order within a basket makes no difference either."""
+    offsets = list_offsets(lists)
+    running = (np.concatenate([[0], np.cumsum(lane)]) for lane in row_hashes([lists.flatten()]))
+    return Fingerprints(*(np.diff(totals[offsets]) for totals in running))

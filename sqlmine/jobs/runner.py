@@ -126,6 +126,7 @@ def run_jobs(
         outcome = Outcome(name)
         with showing() as shown:
             progress = _Named(name, shown)
+            progress.phase("starting")
             try:
                 progress.note("checking" if request.check else "started")
                 job = file.job(name, request.params, request.options)

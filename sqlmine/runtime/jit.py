@@ -3,6 +3,7 @@
 Kernels allocate nothing, so they are compiled without reference counting.
 """
 
+import gc
 import hashlib
 import sys
 import threading
@@ -74,12 +75,15 @@ def prepare_kernels(progress: Progress) -> None:
     """
     if not _waiting:
         return
-    if not all(any(Path(each.stats.cache_path).glob("*.nbi")) for each in _waiting):
+    compiling = not all(any(Path(each.stats.cache_path).glob("*.nbi")) for each in _waiting)
+    if compiling:
         progress.note("Compiling for this machine. This happens once.")
     # The compiler swallows Ctrl-C, so it works on a thread that the caller can abandon.
     outcome: Future[None] = Future()
     threading.Thread(target=_compile_waiting, args=[outcome], daemon=True).start()
     outcome.result()
+    if compiling:
+        gc.collect()  # the compiler leaves tens of megabytes in cycles
 
 
 def _compile_waiting(outcome: Future[None]) -> None:

@@ -16,15 +16,16 @@ from sqlmine.analysis.inquiry import Inquiry, checked
 from sqlmine.analysis.spreadsheet import csv_header, csv_lines
 from sqlmine.analysis.text import as_json, as_text, concatenated, is_number, joined
 from sqlmine.errors import InputError, RunError
-from sqlmine.options.values import one_of
+from sqlmine.options.values import MIB, one_of
 
 FORMATS = {".parquet": "parquet", ".csv": "csv", ".txt": "fimi", ".dat": "fimi", ".fimi": "fimi"}
 RELATIONS = ("itemsets", "rules", "items", "itemset_items", "groups")
 
 Target = str | os.PathLike[str] | IO[bytes]
 
-_SCAN_BYTES = 256 * 2**20
-_SLICE_BYTES = 2**20
+_SCAN_BYTES = 256 * MIB
+_ROW_GROUP_BYTES = 24 * MIB
+_SLICE_BYTES = MIB
 _FIMI = ("items", "antecedent", "consequent"), ("count", "weighted_count", "confidence", "lift")
 
 
@@ -101,8 +102,14 @@ def _write_parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: I
     import pyarrow.parquet as pq
 
     with pq.ParquetWriter(file, schema) as writer:
+        row_group, size = [], 0
         for batch in batches:
-            writer.write_batch(batch)
+            row_group.append(batch)
+            if (size := size + batch.nbytes) >= _ROW_GROUP_BYTES:
+                writer.write_table(pa.Table.from_batches(row_group))
+                row_group, size = [], 0
+        if row_group:
+            writer.write_table(pa.Table.from_batches(row_group))
 
 
 def _on_threads(

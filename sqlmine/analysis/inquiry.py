@@ -19,6 +19,7 @@ from sqlmine.sources.items import typed_items
 RESOURCES = ("memory_limit", "threads", "work_dir")
 # Every question is a scan with a small answer. With more, DuckDB would only cache what it read.
 _ENOUGH_MEMORY = 512 * MIB
+_BATCH_ROWS = 4096  # a row may hold a hundred long names
 
 
 class Inquiry:
@@ -44,7 +45,7 @@ class Inquiry:
 
     def stream(self, step: str, **fragments: object) -> pa.RecordBatchReader:
         sql = self.database.sql(f"analysis/{step}", **self._fragments, **fragments)
-        return self.database.stream(sql, self._values)
+        return self.database.stream(sql, self._values, batch_rows=_BATCH_ROWS)
 
     def table(self, step: str, **fragments: object) -> pa.Table:
         return self.stream(step, **fragments).read_all()

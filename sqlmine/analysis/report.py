@@ -107,8 +107,10 @@ def _leading(
     return {"total": total, "each": each, "names": rows.column_names, "columns": columns}
 
 
-def _for_script(column: pa.Array, *, measure: bool) -> list[Any]:
+def _for_script(column: pa.Array, *, measure: bool) -> Any:
     """Items and group keys go as text, since JavaScript would round a large id."""
     if is_list(column.type):
-        return pa.ListArray.from_arrays(column.offsets, as_text(column.values)).to_pylist()
+        coded = as_text(column.values).dictionary_encode()  # each name once keeps the page small
+        lists = pa.ListArray.from_arrays(column.offsets, coded.indices)
+        return {"items": coded.dictionary.to_pylist(), "lists": lists.to_pylist()}
     return (column if measure else as_text(column)).to_pylist()

@@ -48,6 +48,16 @@ def test_fimi_text():
         fimi(groups)
 
 
+@pytest.mark.parametrize("name", ["long.csv", "long.parquet", "long.txt"])
+def test_many_batches_of_long_rows_are_written_whole(name):
+    items = [f"{number} " + "x" * 600 for number in range(13)]
+    assert sqlmine.export(sqlmine.mine([items], min_count=1), name) == 8191
+    if name.endswith("parquet"):
+        assert pq.read_metadata(name).num_rows == 8191
+    else:
+        assert len(set(Path(name).read_bytes().splitlines())) == 8191 + name.endswith("csv")
+
+
 def test_an_empty_result_keeps_its_columns():
     result = sqlmine.mine([["a"]], min_count=2)
     assert [sqlmine.export(result, name) for name in ("a.parquet", "a.csv", "a.txt")] == [0, 0, 0]

@@ -16,7 +16,9 @@ function element(tag, text, className) {
   return Object.assign(document.createElement(tag), { textContent: text, className: className ?? "" });
 }
 
-function load({ names, columns, ...about }) {
+function load({ names, columns: sent, ...about }) {
+  const named = ({ items, lists }) => lists.map((list) => list.map((code) => items[code]));
+  const columns = sent.map((column) => (column.lists ? named(column) : column));
   const groups = data.groups.length;
   const rows = columns[0].map((_, position) => {
     const cells = columns.map((column) => column[position] ?? "NULL");

@@ -56,11 +56,10 @@ def encode(source: Source, work: Work, workspace: Workspace) -> Encoded:
 
     workspace.phase("reading")
     # A source that is read from outside needs memory of its own meanwhile.
-    work.rebudget(DATABASE_SHARE if source.query else _SHARE_WHILE_READING)
+    work.database.rebudget(DATABASE_SHARE if source.query else _SHARE_WHILE_READING)
     rows = _read(source, work)
     intake = Intake(*work.numbers(work.select("encode/intake", rows=rows)))
     workspace.phase("forming baskets")
-    work.rebudget(DATABASE_SHARE)
     numbered = work.subquery("encode/numbered", rows=rows)
     if work.shared["grouped"] or work.shared["renumbered"]:
         numbered = work.store("numbered", numbered)
@@ -138,8 +137,12 @@ def _read(source: Source, work: Work) -> str:
     with _as_relation(source, work) as relation:
         if source.has_lists:
             relation = work.subquery("encode/unnest", source=relation)
-        select = work.select("encode/rows", source=relation)
-        return work.store("rows", select, source.query.values if source.query else None)
+        select = work.select("encode/copy", source=relation)
+        copy = work.read_once("copy", select, source.query.values if source.query else None)
+    work.database.rebudget(DATABASE_SHARE)
+    rows = work.create("encode/rows", copy=copy)
+    work.drop(copy)
+    return rows
 
 
 @contextmanager

@@ -65,7 +65,7 @@ class Sam:
             pending &= ~finished
             floors = lower_floors(floors, least)
         # Rules come next, and need the memory more.
-        self._work.rebudget(DATABASE_SHARE / 2)
+        self._work.database.rebudget(DATABASE_SHARE / 2)
 
     def count(self, itemsets: Iterable[pa.ListArray]) -> Iterator[np.ndarray]:
         return self._recounter.count(itemsets)

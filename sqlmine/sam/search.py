@@ -135,7 +135,7 @@ class Search:
         cells, growth = work.numbers(work.select("wide/growth", cells=kept, children=children))
         if self._prunes_twins and growth > _LONG_BASKET * cells:
             [before] = work.numbers(f"SELECT count(*) FROM {children}")
-            work.database.execute(work.select("condense/twins", cells=kept, children=children))
+            work.execute(work.select("condense/twins", cells=kept, children=children))
             growth = growth * work.numbers(f"SELECT count(*) FROM {children}")[0] // before
         for batch in self._batches(children, "prefix", max(growth, 1)):
             prefixes = work.store("prefixes", batch)

@@ -2,23 +2,25 @@
 
 import itertools
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
+from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
 from sqlmine.db import Database, literal, steps
-from sqlmine.errors import SqlmineError
+from sqlmine.db.database import Values
+from sqlmine.errors import LimitError, SqlmineError
 from sqlmine.options.values import MIB
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.runtime.workspace import Workspace
 
+T = TypeVar("T")
+
 # The join that runs the merge unless --merge names one.
 DEFAULT_MERGE = {"duckdb": "sort", "postgres": "sort"}
 
-# DuckDB's joins and aggregates spill only if each thread has room for its own hash table.
-_MEMORY_PER_THREAD = 384 * MIB
 _TEMPORARY_SCHEMA = {"duckdb": "temp.main", "postgres": "pg_temp"}
 _CONDITIONAL_LINE = re.compile(r"^(.*?) +-- if ([a-z ]+)(?:\n|$)", re.MULTILINE)
 _FRAGMENT = re.compile(r"\{([a-z_]+)\}")
@@ -38,7 +40,6 @@ class Work:
         sort = (options.merge or DEFAULT_MERGE[database.dialect]) == "sort"
         self.shared: dict[str, object] = {"postgres": postgres, "asof": sort and not postgres}
         self._merge_join = sort and postgres
-        self._memory_limit = workspace.memory_limit
         self._numbers = itertools.count()
         self._tables: set[str] = set()
 
@@ -62,18 +63,19 @@ class Work:
                 return self.store(step, select)
         return self.store(step, select)
 
-    def store(self, name: str, select: str, values: Mapping[str, object] | None = None) -> str:
+    def store(self, name: str, select: str) -> str:
+        table = self._new_name(name)
+        self.execute(f"CREATE TEMPORARY TABLE {table} AS {select}")
+        return table
+
+    def read_once(self, name: str, select: str, values: Values) -> str:
+        """Like `store`, for a statement that must not be run again."""
         table = self._new_name(name)
         self.database.execute(f"CREATE TEMPORARY TABLE {table} AS {select}", values)
         return table
 
-    def rebudget(self, share: float) -> None:
-        """Give DuckDB this share of the free memory, and only threads that can spill within it."""
-        self.database.rebudget(share)
-        if self.database.dialect == "duckdb":
-            room = int(self._memory_limit // _MEMORY_PER_THREAD)
-            if 0 < room < self.numbers("SELECT current_setting('threads')")[0]:
-                self.database.execute(f"SET threads = {room}")
+    def execute(self, statement: str) -> None:
+        self._spilling(self.database.execute, statement)
 
     def upload(self, name: str, **columns: np.ndarray | pa.Array) -> str:
         rows = pa.record_batch(
@@ -85,11 +87,11 @@ class Work:
         return table
 
     def download(self, select: str) -> pa.Table:
-        return self.database.stream(select).read_all()
+        return self._spilling(lambda query: self.database.stream(query).read_all(), select)
 
     def numbers(self, select: str) -> list[int]:
         """The only row of a query of whole numbers, with 0 for NULL."""
-        return [int(number or 0) for number in self.database.fetch(select)[0]]
+        return [int(number or 0) for number in self._spilling(self.database.fetch, select)[0]]
 
     def drop(self, *tables: str | None) -> None:
         """Subqueries and None are passed over."""
@@ -117,6 +119,16 @@ class Work:
             with suppress(SqlmineError):  # a lost connection has no settings
                 apply(before)
 
+    def _spilling(self, run: Callable[[str], T], statement: str) -> T:
+        """On one or two threads, DuckDB can grow a hash table past its limit before it spills."""
+        try:
+            return run(statement)
+        except LimitError:
+            if self.database.dialect != "duckdb":
+                raise
+        with self.configured({"debug_force_external": "true"}):
+            return run(statement)
+
     def _new_name(self, step: str) -> str:
         name = f"sqlmine_{step.rpartition('/')[2]}_{next(self._numbers)}"
         table = f"{_TEMPORARY_SCHEMA[self.database.dialect]}.{name}"
@@ -128,8 +140,6 @@ class Work:
 def open_work(database: Database, workspace: Workspace) -> Iterator[Work]:
     work = Work(database, workspace)
     settings = {"preserve_insertion_order": "false", "asof_loop_join_threshold": "0"}
-    if database.dialect == "duckdb":  # named so that it is set back afterwards
-        settings["threads"] = str(work.numbers("SELECT current_setting('threads')")[0])
     if database.dialect == "postgres":
         memory = f"{min(workspace.memory_limit // 8 // MIB, 128)}MB"
         # Fixed by a session's first temporary table, so it cannot be set back.

@@ -6,10 +6,10 @@ from pathlib import Path
 import pyarrow as pa
 import pytest
 
-from sqlmine.db import connect
+from sqlmine.db import connect, work_database
 from sqlmine.errors import InputError, LimitError
 from sqlmine.mined import Intake
-from sqlmine.sam.work import Work
+from sqlmine.sam.work import Work, open_work
 from tests.sam.support import PAPER, as_lists, by_group, found, opened, store
 
 LINES = {"basket": "id", "item": "sku", "min_count": 1}
@@ -19,10 +19,10 @@ LINES = {"basket": "id", "item": "sku", "min_count": 1}
 def test_the_merge_is_the_join_that_was_asked_for(location, merge, monkeypatch):
     plans, store_rows = [], Work.store
 
-    def explaining(work, name, select, values=None):
+    def explaining(work, name, select):
         if name == "merge":
             plans.append(str(work.database.fetch(f"EXPLAIN {select}")).lower().replace("_", " "))
-        return store_rows(work, name, select, values)
+        return store_rows(work, name, select)
 
     monkeypatch.setattr(Work, "store", explaining)
     found(location, as_lists(PAPER), min_count=1, merge=merge)
@@ -36,8 +36,8 @@ def test_the_merge_is_the_join_that_was_asked_for(location, merge, monkeypatch):
 def test_the_manual_shows_the_real_tables(location, monkeypatch):
     first, store_rows = {}, Work.store
 
-    def noting(work, name, select, values=None):
-        table = store_rows(work, name, select, values)
+    def noting(work, name, select):
+        table = store_rows(work, name, select)
         if name not in first:
             first[name] = work.download(f"SELECT * FROM {table}").to_pylist()
         return table
@@ -138,3 +138,11 @@ def test_a_query_is_passed_on_as_it_was_written(location):
     connect(location).close()
     query = "SELECT 1 AS id, '{rows}' AS sku  -- if closed\n UNION ALL SELECT 1, 'b'"
     assert found(location, query, min_size=2, **LINES) == {("b", "{rows}"): 1}
+
+
+def test_a_hash_table_that_outgrows_the_limit_spills(workspace):
+    with work_database(workspace) as database, open_work(database, workspace) as work:
+        database.execute("SET memory_limit = '80MiB'; SET threads = 1")
+        keys = work.store("keys", "SELECT 0 AS p, hash(i) % 1500000 AS b FROM range(6000000) t(i)")
+        groups = f"SELECT count(*) AS n FROM {keys} GROUP BY p, b"
+        assert work.numbers(f"SELECT sum(n) FROM ({groups})") == [6_000_000]

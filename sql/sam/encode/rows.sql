@@ -1,4 +1,4 @@
--- Reads:  the source. No other statement does, so a run sees one snapshot of it.
+-- Reads:  the copy of the source.
 -- Writes: one row for each basket and item, with how often the source has it.
 -- Keeps:  NULL keys and items, for `intake` to count. A NULL weight stays NULL in `weight`.
 SELECT {keys}, item,
@@ -6,10 +6,5 @@ SELECT {keys}, item,
        max(weight) AS highest_weight,  -- if weighted
        CAST(sum(listed) AS bigint) AS copies  -- if lists
        count(*) AS copies  -- if not lists
-FROM (
-    SELECT {compared}
-         , weight  -- if weighted
-         , listed  -- if lists
-    FROM {source} AS source
-) AS source
+FROM {copy} AS source
 GROUP BY {keys}, item

@@ -1,0 +1,6 @@
+-- Reads:  the source. No other statement does, so a run sees one snapshot of it.
+-- Writes: its rows, with text that compares by code point.
+SELECT {compared}
+     , weight  -- if weighted
+     , listed  -- if lists
+FROM {source} AS source

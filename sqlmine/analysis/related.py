@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from sqlmine.analysis.inquiry import Inquiry, checked
 from sqlmine.analysis.text import as_text
+from sqlmine.db import quote
 from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options.values import LARGEST_COUNT, one_of, several, whole
 from sqlmine.sources.items import typed_items
@@ -44,6 +45,7 @@ def find_related(inquiry: Inquiry, items: Any, by: str, limit: Any) -> tuple[pa.
         given_count = "sqlmine_alone"
     else:
         given_count = "sqlmine_together" if is_complete(len(given)) else "CAST(NULL AS BIGINT)"
+    groups = ", ".join(map(quote, inquiry.result.group_names))
     rows = inquiry.table(
         "related",
         given=", ".join(map(inquiry.bind, given.values())),
@@ -51,6 +53,7 @@ def find_related(inquiry: Inquiry, items: Any, by: str, limit: Any) -> tuple[pa.
         if exact and options.get("target", "all") == "all"
         else LARGEST_COUNT,
         given_count=given_count,
+        partition=f"PARTITION BY {groups}" if groups else "",
         by=by,
         limit=limit,
     )

@@ -77,6 +77,13 @@ def test_items_are_typed_as_in_a_shell(items, location):
     assert sqlmine.related("r", second, db=location)["item"].to_pylist() == [first]
 
 
+def test_an_approximate_result_gives_exact_figures(location):
+    baskets = random_baskets(random.Random(1))
+    exact = sqlmine.related(sqlmine.mine(baskets, min_count=1), ["a", "b"])
+    approximate = sqlmine.mine(baskets, min_count=1, penalty=0.3, out=location)
+    assert sqlmine.related(approximate, ["a", "b"]).to_pylist() == exact.to_pylist()
+
+
 def test_ranking_limit_and_group():
     baskets = [["a", "common"]] * 3 + [["a", "rare"]] + [["common"]] * 4
     result = mine_groups({"x": baskets, None: [["a", "z"]]}, min_count=1)

@@ -8,7 +8,6 @@ import signal
 import sys
 import threading
 import time
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
@@ -17,7 +16,7 @@ from typing import NoReturn
 from sqlmine.cli.terminal import complain
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
-_PATIENCE_SECONDS = 10
+_PATIENCE_SECONDS = 5
 
 
 class Process:
@@ -66,14 +65,11 @@ class Process:
         threading.Timer(0.02, signal.pthread_kill, [main, self.stopped_by]).start()
 
     def _watch(self, heard: int) -> None:
-        """End a process that cannot unwind. The compiler, for one, heeds no signal."""
+        """End a process that is stuck in a library, or on a server that does not answer."""
         while (number := os.read(heard, 1)[0]) not in _STOP_SIGNALS:
             pass
         self.stopped_by = number
-        deadline = time.monotonic() + _PATIENCE_SECONDS
-        time.sleep(0.4)
-        while not _compiling() and time.monotonic() < deadline:
-            time.sleep(0.1)
+        time.sleep(_PATIENCE_SECONDS)
         self._leave_stopped()
 
     def _leave_stopped(self) -> NoReturn:
@@ -83,14 +79,6 @@ class Process:
             number = self.stopped_by or signal.SIGINT
             complain(f"stopped by {signal.Signals(number).name}")
             _exit(128 + number, flush=False)
-
-
-def _compiling() -> bool:
-    return any(
-        frame.f_globals.get("__name__") == "numba.core.compiler_lock"
-        for top in sys._current_frames().values()
-        for frame, _ in traceback.walk_stack(top)
-    )
 
 
 def _prepare() -> None:

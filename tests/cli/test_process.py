@@ -47,7 +47,7 @@ def test_a_signal_stops_the_run_and_leaves_nothing(number, algorithm):
 
 def test_a_signal_stops_the_compiler(tmp_path):
     with endless_run(env={"XDG_CACHE_HOME": str(tmp_path / "cache")}) as process:
-        next(line for line in process.stderr if " so far" in line)
+        next(line for line in process.stderr if "Compiling" in line)
         process.terminate()
         assert "Traceback" not in process.communicate(timeout=60)[1]
     assert process.returncode == 143

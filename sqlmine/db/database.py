@@ -101,6 +101,9 @@ class Database(ABC):
     def rebudget(self, share: float = 1.0) -> None:  # noqa: B027
         """Let a database inside this process use this share of the memory that is free now."""
 
+    def trim(self) -> None:  # noqa: B027
+        """Give back the disk space that a failed write took. Nothing may be writing meanwhile."""
+
     @abstractmethod
     def translating(self) -> AbstractContextManager[None]:
         """Turns the driver's errors into SqlmineErrors."""

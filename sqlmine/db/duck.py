@@ -1,8 +1,10 @@
 """DuckDB, through its own API."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any, TypeVar
 
 import duckdb
@@ -57,6 +59,15 @@ class DuckDB(Database):
         pool = max(int((self._workspace.budget() + held) * share * _POOL_SHARE), _POOL_PER_THREAD)
         threads = min(self._workspace.threads, pool // _POOL_PER_THREAD)
         self.execute(f"SET memory_limit = '{pool}B'; SET threads = {threads}")
+
+    def trim(self) -> None:
+        # DuckDB leaves the blocks of a failed write behind its last one, where they keep a disk
+        # full. With no log to replay, nothing refers to them.
+        [(file, needed)] = self.fetch(self.sql("db/file_size"))
+        log = Path(f"{file}.wal")
+        settled = not (log.exists() and log.stat().st_size)
+        if self._ours and settled and Path(file).stat().st_size > needed:
+            os.truncate(file, needed)
 
     def describe(self, sql: str, values: Values = None) -> pa.Schema:
         with self._running(sql):

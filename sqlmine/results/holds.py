@@ -160,6 +160,8 @@ class FileHold(Hold):
             runs.clear()  # a false start leaves no file behind
         if runs:
             with _writing, connect(self.location, self._workspace) as database:
+                if error:
+                    database.trim()
                 with database.transaction():
                     self._record(Schema(database, self._workspace.options.schema), runs)
                 runs.clear()

@@ -55,7 +55,8 @@ def test_a_wrong_password_or_database(postgres_server):
 
 
 def test_a_connection_lost_in_mid_stream(postgres_url):
-    query = "SELECT i = 9999 AND pg_terminate_backend(pg_backend_pid()) FROM generate_series(1, 99999) i"
+    cut_off = "i = 9999 AND pg_terminate_backend(pg_backend_pid())"
+    query = f"SELECT {cut_off} FROM generate_series(1, 99999) i"
     with connect(postgres_url) as database, pytest.raises(RunError, match="Lost the connection"):
         database.stream(query).read_all()
 

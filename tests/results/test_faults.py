@@ -131,3 +131,14 @@ def test_long_items_are_published_inside_the_memory_limit(tmp_path):
     summary = json.loads(done.stdout)
     assert summary["itemsets"] == 102_091
     assert (summary["peak_memory"] or 0) <= 512 * 2**20
+
+
+def test_a_failed_run_gives_back_the_space_of_a_failed_write(tmp_path):
+    first = publish(file := tmp_path / "test.duckdb", items=range(12))
+    itemsets, size = first.itemsets(), file.stat().st_size
+    with file.open("ab") as left_by_a_full_disk:
+        left_by_a_full_disk.write(bytes(20 * 2**20))
+    with pytest.raises(sqlmine.LimitError):
+        publish(file, items=range(12), max_itemsets=1)
+    assert file.stat().st_size < size + 2**21
+    assert first.itemsets() == itemsets

@@ -29,7 +29,8 @@ def with_recounts(
     try:
         gone = _recount(mined, earlier, miner, source, workspace)
         return Recounted(mined.catalog, mined.itemsets, mined.rules, gone)
-    except (BusyError, LimitError) as error:
+    # Two types of item may be stored alike, and an earlier item then not fit today's.
+    except (BusyError, LimitError, pa.ArrowInvalid) as error:
         workspace.progress.note(f"sqlmine diff will lack the counts of what has vanished. {error}")
         return mined
     finally:

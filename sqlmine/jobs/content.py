@@ -34,6 +34,12 @@ class Content:
             assert self.source.query
             self._sums = _sums_in_database(self.source.query)
         else:
+            # Numba is slow to load, and must be resident before the miner sizes its buffers.
+            from sqlmine.jobs.row_hashes import row_hashes
+            from sqlmine.runtime.jit import prepare_kernels
+
+            prepare_kernels(workspace.progress)
+            self._row_hashes = row_hashes
             self.source = replace(source, batches=self._passing)
 
     def fingerprint(self) -> str:
@@ -41,11 +47,12 @@ class Content:
         return hashlib.sha256(ascii([self._settings, sums]).encode()).hexdigest()[:32]
 
     def _passing(self) -> Iterator[pa.RecordBatch]:
-        from sqlmine.jobs.row_hashes import row_hashes  # needs Numba
-
         for batch in self._original.batches():
             if len(batch):
-                sums = [len(batch), *(int(np.sum(lane)) for lane in row_hashes(batch.columns))]
+                sums = [
+                    len(batch),
+                    *(int(np.sum(lane)) for lane in self._row_hashes(batch.columns)),
+                ]
                 self._sums = [total + more for total, more in zip(self._sums, sums, strict=True)]
             yield batch
 

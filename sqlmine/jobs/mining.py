@@ -2,8 +2,6 @@
 
 import hashlib
 
-import numpy as np
-
 from sqlmine.api.mine import mine_source, run
 from sqlmine.db import shown
 from sqlmine.jobs.checkpoints import Checkpoints
@@ -65,13 +63,13 @@ def _resume(
 ) -> None:
     if not (mine_in_steps := getattr(miner, "mine_in_steps", None)):
         return miner.mine(itemsets.append)
-    codes = miner.catalog.count
+    counts = miner.catalog.count
     # Saved itemsets are codes, which must mean what they meant then.
-    search = fingerprint + hashlib.sha256(np.ascontiguousarray(codes)).hexdigest()
+    search = fingerprint + hashlib.sha256(counts.tobytes()).hexdigest()
     finished = checkpoints.restore(search, itemsets.append)
     if len(finished):
         workspace.progress.note(
-            f"Resuming from a checkpoint: {len(finished):,} of {len(codes):,} items are finished."
+            f"Resuming from a checkpoint: {len(finished):,} of {len(counts):,} items are finished."
         )
-    waves = min(max(len(codes) // (_ITEMS_PER_THREAD * workspace.threads), 2), _MOST_WAVES)
+    waves = min(max(len(counts) // (_ITEMS_PER_THREAD * workspace.threads), 2), _MOST_WAVES)
     checkpoints.follow(mine_in_steps(itemsets.append, finished, waves), itemsets)

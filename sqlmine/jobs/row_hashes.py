@@ -10,7 +10,7 @@ _SEEDS = 0x243F6A8885A308D3, 0x13198A2E03707344  # digits of pi
 
 
 def row_hashes(columns: list[pa.Array]) -> Fingerprints:
-    lanes = []
+    lanes: list[np.ndarray] = []
     missing = np.zeros(len(columns[0]), np.int64)  # one bit for each column
     for position, column in enumerate(columns):
         words = _of_lists(column) if pa.types.is_list(column.type) else fingerprint(column, _SEEDS)

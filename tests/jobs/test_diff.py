@@ -203,6 +203,13 @@ def test_a_recount_that_passes_a_limit_loses_no_result(tmp_path, monkeypatch):
     assert set(gone(location).values()) == {None}
 
 
+def test_a_narrower_type_of_item_loses_no_result(postgres_url):
+    for items in (pa.array([300, 300], pa.int16()), pa.array([3, 3], pa.int8())):
+        result = mine(pa.table({"id": [1, 2], "sku": items}), postgres_url, basket="id", item="sku")
+    assert result.itemsets()["items"].to_pylist() == [[3]]
+    assert list(gone(postgres_url)) == [(300,)]
+
+
 def test_command(location, capsys):
     for baskets in (OLD, NEW):
         mine(baskets, location, min_confidence=0.5)

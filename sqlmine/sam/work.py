@@ -21,6 +21,8 @@ T = TypeVar("T")
 # The join that runs the merge unless --merge names one.
 DEFAULT_MERGE = {"duckdb": "sort", "postgres": "sort"}
 
+# With hash joins off, a merge join is PostgreSQL's only way to run a FULL JOIN.
+_MERGE_JOIN = {"enable_hashjoin": "off", "enable_mergejoin": "on", "enable_sort": "on"}
 _TEMPORARY_SCHEMA = {"duckdb": "temp.main", "postgres": "pg_temp"}
 _CONDITIONAL_LINE = re.compile(r"^(.*?) +-- if ([a-z ]+)(?:\n|$)", re.MULTILINE)
 _FRAGMENT = re.compile(r"\{([a-z_]+)\}")
@@ -58,8 +60,7 @@ class Work:
         """Keep a step's rows in a new table, and return its name."""
         select = self.select(step, **given)
         if step == "merge" and self._merge_join:
-            # With hash joins off, a merge join is PostgreSQL's only way to run a FULL JOIN.
-            with self.configured({"enable_hashjoin": "off", "enable_mergejoin": "on"}):
+            with self.configured(_MERGE_JOIN):
                 return self.store(step, select)
         return self.store(step, select)
 
@@ -145,8 +146,8 @@ def open_work(database: Database, workspace: Workspace) -> Iterator[Work]:
         # Fixed by a session's first temporary table, so it cannot be set back.
         with suppress(SqlmineError):
             database.execute(f"SET temp_buffers = '{memory}'")
-        # Work tables have no statistics and no indexes: hash joins are the safe plan.
-        off = dict.fromkeys(("enable_nestloop", "enable_mergejoin", "jit"), "off")
+        # Work tables have no statistics and no indexes: hashing is the safe plan.
+        off = dict.fromkeys(("enable_nestloop", "enable_mergejoin", "enable_sort", "jit"), "off")
         settings = {"work_mem": memory, "enable_hashjoin": "on", **off}
     with work.configured(settings):
         try:

@@ -1,7 +1,10 @@
 """What happens in the database: reading, plans, work tables and the documented example."""
 
 import re
+from datetime import date
+from decimal import Decimal
 from pathlib import Path
+from uuid import UUID
 
 import pyarrow as pa
 import pytest
@@ -146,3 +149,23 @@ def test_a_hash_table_that_outgrows_the_limit_spills(workspace):
         keys = work.store("keys", "SELECT 0 AS p, hash(i) % 1500000 AS b FROM range(6000000) t(i)")
         groups = f"SELECT count(*) AS n FROM {keys} GROUP BY p, b"
         assert work.numbers(f"SELECT sum(n) FROM ({groups})") == [6_000_000]
+
+
+@pytest.mark.parametrize(
+    "items",
+    [
+        pa.array([UUID(int=n).bytes for n in (1, 2**127, 2**128 - 1)], pa.uuid()),
+        pa.array(map(Decimal, ["-2.50", "9.00", "10.25"]), pa.decimal128(9, 2)),
+        pa.array([date(1999, 12, 31), date(2000, 1, 1), date(2024, 2, 29)]),
+        pa.array([7, 100, 9_000_000_000]),
+        pa.array(["O'Neil", "salt, {fine}", "é"]),
+    ],
+    ids=lambda items: str(items.type),
+)
+def test_items_and_keys_keep_their_type_and_order(location, items):
+    first, excluded, last = items.to_pylist()
+    rows = pa.table({"shop": items.take([1] * 3), "id": items.take([2] * 3), "sku": items[::-1]})
+    constraints = {"require_item": str(last), "exclude_item": str(excluded)}
+    groups, catalog = by_group(location, rows, group_by="shop", **constraints, **LINES)
+    assert groups == {(excluded,): {(last,): 1, (first, last): 1}}
+    assert catalog.items.type == items.type

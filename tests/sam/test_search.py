@@ -15,6 +15,7 @@ def test_exact_mining_agrees_with_brute_force(location, target, monkeypatch):
         rng = random.Random(f"{location.startswith('postgres')}{target}{seed}")
         cramp(monkeypatch, rng)
         groups, table, reading = random_groups(rng)
+        reading["threads"] = rng.randint(1, 2)
         threshold = rng.choice([{"min_count": 1}, {"min_count": 2}, {"min_support": 0.25}])
         options = {"target": target, **threshold, **random_filters(rng)}
         found, _ = by_group(

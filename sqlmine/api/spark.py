@@ -35,7 +35,7 @@ def run_on_spark(given: Any, workspace: Workspace) -> Result:
             for option in ("require_item", "exclude_item", "consequent"):
                 source.typed_items(getattr(options, option), option)  # refused before any task
             if options.out_parquet:
-                with open_folder(source, session, workspace) as folder:
+                with open_folder(source, cluster, workspace) as folder:
                     miner = SparkLcm(rows, cluster, workspace)
                     # Only rules need the itemsets on the driver.
                     mined = Mined(miner.catalog, StagedItemsets(miner.catalog, workspace), None)

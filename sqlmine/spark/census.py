@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
-from dataclasses import astuple
+from dataclasses import astuple, fields
 from functools import partial
 from typing import Any
 
@@ -114,7 +114,8 @@ def _pass_on_total(summaries: Iterator[Summary], workspace: Workspace) -> Iterat
 
 def _total(summaries: Iterator[Summary], workspace: Workspace) -> Summary:
     groups, keys = group_dictionary(workspace), []
-    baskets, sums, weight = np.zeros(0, np.int64), 0, 0.0
+    baskets, weight = np.zeros(0, np.int64), 0.0
+    sizes, intake = np.zeros(4, np.int64), np.zeros(len(fields(Intake)), np.int64)
     for each in summaries:
         numbers = np.zeros(len(each.baskets), np.int32)
         if each.group_keys:
@@ -125,11 +126,10 @@ def _total(summaries: Iterator[Summary], workspace: Workspace) -> Summary:
         check_total_weight(weight := weight + each.baskets.sum(dtype=np.float64))
         baskets = np.pad(baskets, (0, max(numbers.max(initial=-1) + 1 - len(baskets), 0)))
         baskets[numbers] += each.baskets
-        sizes = each.rows, each.occurrences, each.items, each.item_bytes
-        sums += np.array([*sizes, *astuple(each.intake)], np.int64)  # type: ignore[assignment]
-    rows, occurrences, items, item_bytes, *intake = np.asarray(sums).tolist()
+        sizes += each.rows, each.occurrences, each.items, each.item_bytes
+        intake += astuple(each.intake)
     columns = [pa.concat_arrays(parts) for parts in zip(*keys, strict=True)]
-    return Summary(columns, baskets, Intake(*intake), rows, occurrences, items, item_bytes)
+    return Summary(columns, baskets, Intake(*intake.tolist()), *sizes.tolist())
 
 
 def _route_items(

@@ -1,6 +1,7 @@
 """Dividing a source among tasks. Each task reads its share with the readers of one machine."""
 
 import os
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
@@ -25,6 +26,7 @@ from sqlmine.spark.stages import Cluster, task_number
 
 _ROWS_PER_TASK = 2**25
 _BYTES_PER_ROW = 8  # of a file, roughly; it only sets the number of tasks
+_PASSWORD = re.compile(r"[^/]+://[^/@]*:.*@")
 
 Share = Callable[[Iterator[pa.RecordBatch]], Iterator[Any]]
 
@@ -42,7 +44,7 @@ def open_input(given: Any, cluster: Cluster, workspace: Workspace) -> Input:
     if is_data_frame(given):
         return _of_frame(given, "a Spark DataFrame", cluster, workspace)
     if isinstance(given, str) and "://" in given:
-        return _of_frame(_read_url(given, cluster), _without_login(given), cluster, workspace)
+        return _of_frame(_read_url(given, cluster), given, cluster, workspace)
     if isinstance(given, str | os.PathLike) and given != "-":
         files = find_files(given, workspace)
         if not files.paths[0].is_relative_to(workspace.scratch.folder):
@@ -99,19 +101,13 @@ def _read_url(url: str, cluster: Cluster) -> DataFrame:
 
 @contextmanager
 def explaining_url(url: str, cure: str) -> Iterator[None]:
-    if _without_login(url) != url:
+    if _PASSWORD.match(url):
         raise InputError("Spark logs its URLs. Put the password into Spark's configuration.")
     try:
         yield
     except Exception as error:
         condition = error.getCondition() if isinstance(error, PySparkException) else None
         raise InputError(f"Spark cannot use {url} ({condition or 'no access'}). {cure}") from error
-
-
-def _without_login(url: str) -> str:
-    scheme, _, rest = url.partition("://")
-    login, _, place = rest.rpartition("@")
-    return f"{scheme}://{place}" if ":" in login and "=" not in login else url
 
 
 def _of_files(files: Files, cluster: Cluster, workspace: Workspace) -> Input:

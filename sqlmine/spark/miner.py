@@ -27,7 +27,7 @@ from sqlmine.spark.partitions import (
     project_shard,
 )
 from sqlmine.spark.shards import ROUTING_SEEDS, form_shards
-from sqlmine.spark.stages import MESSAGES, Cluster, Message, by_hash, fetch, stream
+from sqlmine.spark.stages import Cluster, Message, by_hash, fetch, stream
 
 _FETCH_BYTES = 32 * MIB  # of itemsets, that the driver takes at a time
 _PARTITIONS_PER_SLOT = 2
@@ -76,7 +76,7 @@ class SparkLcm:
         """Runs the search, once."""
         cluster, catalog, options = self._cluster, self.catalog, self._workspace.options
         if not len(catalog.count):
-            return Found(cluster.session.createDataFrame([], MESSAGES), np.zeros(1, np.int64), 0)
+            return Found(self._ranked.limit(0), np.zeros(1, np.int64), 0)
         rows, partitions = self.partition()
         self._workspace.phase("mining")
         work = partial(mine_partition, self._plan, partitions)

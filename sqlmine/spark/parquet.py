@@ -16,7 +16,6 @@ from typing import cast
 
 import numpy as np
 import pyarrow as pa
-from py4j.protocol import Py4JError
 from pyspark.sql import DataFrame, SparkSession
 
 from sqlmine.db import Database, literal, work_database
@@ -33,7 +32,7 @@ from sqlmine.sources import Source
 from sqlmine.spark.frames import data_frame, nearest_type, spark_schema
 from sqlmine.spark.inputs import explaining_url
 from sqlmine.spark.miner import Found
-from sqlmine.spark.stages import bodies, in_runs, task_number
+from sqlmine.spark.stages import JVM_GONE, Cluster, bodies, in_runs, task_number
 
 _RUN_ID = 1
 _CLAIM = "_unfinished"
@@ -75,12 +74,13 @@ def _url(location: str) -> str:
 
 
 @contextmanager
-def open_folder(source: Source, session: SparkSession, workspace: Workspace) -> Iterator["Folder"]:
-    folder = Folder(source, session, workspace)
+def open_folder(source: Source, cluster: Cluster, workspace: Workspace) -> Iterator["Folder"]:
+    folder = Folder(source, cluster.session, workspace)
     try:
         yield folder
     except BaseException:
-        with suppress(Py4JError, ConnectionError):
+        cluster.close()  # or its tasks would go on writing
+        with suppress(*JVM_GONE):
             folder.take_back()
         raise
 

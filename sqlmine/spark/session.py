@@ -18,11 +18,13 @@ from pyspark.sql import SparkSession
 from sqlmine import errors
 from sqlmine.errors import InputError, RunError, SqlmineError
 from sqlmine.spark import is_data_frame
+from sqlmine.spark.stages import JVM_GONE
 
-# Batches of a few megabytes reach the tasks, whether they hold rows or messages.
 _WHILE_MINING = {
+    # Batches of a few megabytes reach the tasks, whether they hold rows or messages.
     "spark.sql.execution.arrow.maxRecordsPerBatch": str(2**18),
     "spark.sql.execution.arrow.maxBytesPerBatch": "8m",
+    "spark.sql.execution.arrow.useLargeVarTypes": "false",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
 }
 _OUR_ERROR = re.compile(r"^\s*sqlmine\.errors\.(\w+): (.*)$", re.MULTILINE)
@@ -44,8 +46,7 @@ def open_session(given: Any, master: str | None) -> Iterator[SparkSession]:
             _configure(session, _WHILE_MINING)
             yield session
         finally:
-            # A signal may have ended the JVM already.
-            with suppress(Py4JError, ConnectionError):
+            with suppress(*JVM_GONE):
                 _configure(session, before) if found else session.stop()
 
 

@@ -6,13 +6,16 @@ messages differently, but must send each receiver the same content: so routing g
 
 import os
 import pickle
+import uuid
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
+from py4j.protocol import Py4JError
 from pyspark import StorageLevel, TaskContext
 from pyspark.sql import DataFrame, SparkSession
 
@@ -24,10 +27,11 @@ from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.workspace import Workspace
 
 MESSAGES = "to int, size long, body binary"
+JVM_GONE = Py4JError, ConnectionError  # while cleaning up: a signal may have ended it
 TASK_MEMORY = 1024 * MIB
 _BATCH_BYTES = MIB
-_SLICE = 2**20  # counters in one message
-_SLICES_PER_TASK = 4
+_SLICE = 2**18  # counters in one message
+_SLICES_PER_TASK = 16
 
 
 class Message(NamedTuple):
@@ -50,6 +54,8 @@ class Cluster:
             options, out=None, out_parquet=None, threads=1, memory_limit=self.task_memory
         )
         self._kept: list[DataFrame] = []
+        self._tag = f"sqlmine-{uuid.uuid4()}"
+        session.sparkContext.addJobTag(self._tag)
 
     @property
     def slots(self) -> int:
@@ -86,8 +92,12 @@ class Cluster:
         return np.concatenate([sums[position] for position in range(len(sums))])
 
     def close(self) -> None:
-        while self._kept:
-            self._kept.pop().unpersist()
+        """Also cancels the jobs that an interrupt left running."""
+        with suppress(*JVM_GONE):
+            self.session.sparkContext.cancelJobsWithTag(self._tag)
+            self.session.sparkContext.removeJobTag(self._tag)
+            while self._kept:
+                self._kept.pop().unpersist()
 
 
 def fetch(messages: DataFrame) -> Iterator[Any]:

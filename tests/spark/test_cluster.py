@@ -134,12 +134,20 @@ def an_executors_refusal_is_one_message_and_leaves_nothing(session, folder, monk
     assert not list(folder.iterdir())
 
 
+def no_frequent_item_gives_empty_relations(session, folder, monkeypatch):
+    lists, options = pa.table({"items": [[1], [2]]}), {"min_count": 2, "min_confidence": 0.5}
+    result = sqlmine.mine(session.createDataFrame(lists), out_parquet=folder, **options)
+    assert assert_same(result, lists, **options).run.itemsets == 0
+
+
 def what_cannot_work_is_refused(session, folder, monkeypatch):
     frame = session.createDataFrame(sales(5))
     for source, options, message in [
         (frame, {**LONG, "spark": "local[1]"}, "already runs Spark"),
         (frame, {"basket": "order", "item": "skew"}, "Did you mean 'sku'"),
         (frame, {"layout": "wide"}, "Unpivot"),
+        (frame.limit(0), LONG, "holds no baskets"),
+        (frame, {**LONG, "out_parquet": f"file://me:secret@{folder}"}, "^Spark logs its URLs"),
         (sales(5), {**LONG, "spark": MASTER}, "only this process holds"),
         (f"file://{folder}/absent", {**LONG, "spark": MASTER}, "PATH_NOT_FOUND"),
     ]:
@@ -163,6 +171,7 @@ CASES = [
     required_items_in_text_files,
     maximal_as_parquet_when_an_executor_dies_while_writing,
     an_executors_refusal_is_one_message_and_leaves_nothing,
+    no_frequent_item_gives_empty_relations,
     what_cannot_work_is_refused,
     the_session_is_as_it_was_and_on_loopback,
 ]

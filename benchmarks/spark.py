@@ -5,10 +5,11 @@ itemsets to the driver. MLlib is stopped at 11 times our time, or at `patience` 
 
     --set source=dataframe   Spark reads the file for sqlmine too
     --set patience=300
-    --scale 0.03             small enough for MLlib to finish, so that the answers are compared
+    --scale 0.003            small enough for MLlib to finish, so that the answers are compared
     --only sizes             no timings: the shuffles and partitions behind docs/spark.md
 """
 
+import math
 import threading
 from contextlib import closing
 from fractions import Fraction
@@ -21,7 +22,8 @@ from benchmarks.harness.table import Measure
 
 MASTER = "local-cluster[2,1,4096]"
 SUPPORT = Fraction(1, 10_000)
-SALES = {"basket": "basket_id", "item": "item_id", "min_support": SUPPORT}
+LEAST_COUNT = 30  # matters only at a small --scale, where 0.01% would be a basket or two
+SALES = {"basket": "basket_id", "item": "item_id", "min_support": SUPPORT, "min_count": LEAST_COUNT}
 STOPPED = "stopped"
 
 
@@ -64,7 +66,8 @@ def mllib(clock, path, baskets, patience):
         late = threading.Event()
         timer = threading.Timer(patience, lambda: (late.set(), session.sparkContext.stop()))
         # Just below, since MLlib rounds up a product of floats.
-        miner = FPGrowth(minSupport=float(SUPPORT) - 1e-6 / baskets, numPartitions=8)
+        count = max(math.ceil(SUPPORT * baskets), LEAST_COUNT)
+        miner = FPGrowth(minSupport=(count - 0.5) / baskets, numPartitions=8)
         try:
             with clock:
                 timer.start()

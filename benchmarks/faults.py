@@ -63,8 +63,6 @@ def _kill_often(case):
     while seen.total() < kills:
         if result := subject.kill(rng):  # a run that ended before its kill does not count
             seen[f"killed, the {result} result"] += 1
-        else:
-            subject.seconds *= 0.9
     return seen
 
 
@@ -164,10 +162,12 @@ def poll(bench, cluster, top, seed):
 
 def resume(bench):
     bench = replace(bench, repeat=1)  # a repeat would be skipped
-    baskets = bench.scaled(600_000)
-    source = bench.generated(f"even-{baskets}-1.parquet", lambda path: _write_even(path, baskets))
+    baskets = bench.scaled(400_000)
+    source = bench.generated(
+        f"even-512-{baskets}-1.parquet", lambda path: _write_even(path, baskets)
+    )
     job = {"source": source, "item": "items", "work_dir": "work"}
-    # Every pair is frequent, and only the triples that chance favours.
+    # The search dominates: every pair is frequent, and only the triples that chance favours.
     job["min_count"] = round(baskets * 0.002 + 3 * (baskets * 0.002) ** 0.5)
     title = "Resuming a run that was killed at 80% of its mining"
     with bench.folder() as folder, bench.table(title, "resumed", "fresh") as table:
@@ -187,12 +187,12 @@ def resume(bench):
 
 
 def _write_even(path, baskets):
-    """Each of 320 items is in an eighth of the baskets."""
+    """Each of 512 items is in an eighth of the baskets."""
     rng = np.random.default_rng(1)
     schema = pa.schema({"items": pa.list_(pa.int16())})
     with pq.ParquetWriter(path, schema) as writer:
         for start in range(0, baskets, 50_000):
-            held = rng.integers(8, size=(min(50_000, baskets - start), 320), dtype=np.uint8) == 0
+            held = rng.integers(8, size=(min(50_000, baskets - start), 512), dtype=np.uint8) == 0
             offsets = np.concatenate([[0], np.cumsum(held.sum(axis=1))]).astype(np.int32)
             lists = pa.ListArray.from_arrays(offsets, np.nonzero(held)[1].astype(np.int16))
             writer.write_table(pa.table([lists], schema=schema))

@@ -77,9 +77,7 @@ class Subject:
         self._jobs = write_jobs(folder, a=job)
         self.version, self._states = 1, {}
         for _ in range(3):  # the first has no run to differ from
-            began = time.monotonic()
-            self._succeed()
-            self.seconds = time.monotonic() - began
+            self._seconds = self._succeed()
             self._states[self.version] = self._state()
         assert self._states[0] != self._states[1]
         self._files, self._relations = self._belongings()
@@ -92,7 +90,7 @@ class Subject:
         return process
 
     def pause(self, rng: random.Random):
-        time.sleep(rng.uniform(0, self.seconds))
+        time.sleep(rng.uniform(0, self._seconds))
 
     def kill(self, rng):
         """Returns what a reader saw afterwards, or None if the run had ended before the kill."""
@@ -119,17 +117,21 @@ class Subject:
         assert state in names, "a reader sees neither the old result nor the new one"
         exported = self._exported()
         assert exported in {each[1] for each in names}, "the export is neither old nor new"
-        self._succeed()
+        seconds = self._succeed()
+        if names[state] == "old":  # or else that run was skipped
+            self._seconds = seconds
         assert self._state() == self._states[self.version]
         assert self._exported() == self._states[self.version][1]
         assert (now := self._belongings()) == (self._files, self._relations), now
         return names[state]
 
     def _succeed(self):
-        process = self.start()
+        """Returns how long the run took."""
+        process, began = self.start(), time.monotonic()
         process.join()
         assert process.exitcode == 0, self._log.read_text()
         self.version = 1 - self.version
+        return time.monotonic() - began
 
     def _state(self):
         """A digest of all relations without their ids, and the number of itemsets."""

@@ -3,6 +3,9 @@
 import os
 
 import sqlmine.changes
+import sqlmine.cli.output
+import sqlmine.cli.progress
+import sqlmine.cli.run
 import sqlmine.db.duck_open
 import sqlmine.db.postgres
 import sqlmine.jobs.row_hashes

@@ -1,6 +1,7 @@
 """A few of the cases of benchmarks/faults.py."""
 
 import random
+from itertools import islice
 
 import pytest
 
@@ -15,7 +16,8 @@ from tests.jobs.support import found, statuses, write_jobs
 @pytest.mark.parametrize("algorithm", ["lcm", "sam"])
 def test_a_kill_leaves_one_whole_result(tmp_path, location, algorithm):
     subject, rng = Subject(tmp_path, location, algorithm), random.Random(3)
-    assert {subject.kill(rng) for _ in range(2)} & {"old", "new"}
+    outcomes = filter(None, (subject.kill(rng) for _ in range(20)))
+    assert len(list(islice(outcomes, 2))) == 2  # each kill checks what it left
 
 
 @pytest.mark.skipif(not server_binaries(), reason="It stops a server of its own.")

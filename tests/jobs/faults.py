@@ -90,7 +90,8 @@ class Subject:
         return process
 
     def pause(self, rng: random.Random):
-        time.sleep(rng.uniform(0, self._seconds))
+        # A little beyond, since the last run may have been a quick one.
+        time.sleep(rng.uniform(0, 1.25 * self._seconds))
 
     def kill(self, rng):
         """Returns what a reader saw afterwards, or None if the run had ended before the kill."""

@@ -19,7 +19,8 @@ def to_numpy(array: pa.Array | pa.ChunkedArray, dtype: type) -> np.ndarray:
         array = array.cast(pa.uint8())
     width = array.type.byte_width
     data = array.buffers()[1] if len(array) else b""
-    view = np.frombuffer(data, np.uint8)[array.offset * width :][: len(array) * width].view(dtype)
+    raw = np.frombuffer(data, np.uint8)[array.offset * width :][: len(array) * width]
+    view: np.ndarray = raw.view(dtype)
     view.flags.writeable = False
     return view
 

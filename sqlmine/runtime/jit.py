@@ -9,7 +9,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Annotated, Any, TypeVar, cast, get_type_hints
 
@@ -34,38 +34,36 @@ ReadInt64s = Annotated[np.ndarray, types.Array(types.int64, 1, "C", readonly=Tru
 
 _waiting: list[Any] = []
 _preparing = threading.Lock()
-_FLAGS: dict[str, Any] = {
-    "nogil": True,
-    "_nrt": False,
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-}
+_njit = partial(
+    cast(Any, numba.njit), nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True
+)
 
 
 def kernel(function: F) -> F:
     """A function that Python calls; it is compiled once and cached on disk."""
-    theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(_cache_for(function.__module__))
+    config: Any = numba.config
+    theirs, config.CACHE_DIR = config.CACHE_DIR, str(_cache_for(function.__module__))
     try:
-        dispatcher = numba.njit(cache=True, **_FLAGS)(function)
+        dispatcher = _njit(cache=True)(function)
     finally:
-        numba.config.CACHE_DIR = theirs
+        config.CACHE_DIR = theirs
     _waiting.append(dispatcher)
     return cast(F, dispatcher)
 
 
 def step(function: F) -> F:
     """A function that only kernels call."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, **_FLAGS)(function))
+    return cast(F, _njit(no_cpython_wrapper=True)(function))
 
 
 def inline(function: F) -> F:
     """A step so hot that passing its arguments would cost more than its work."""
-    return cast(F, numba.njit(no_cpython_wrapper=True, forceinline=True, **_FLAGS)(function))
+    return cast(F, _njit(no_cpython_wrapper=True, forceinline=True)(function))
 
 
 def view(function: F) -> F:
     """A step that returns part of an array, which Numba allows only if it is pasted in."""
-    return cast(F, numba.njit(inline="always", **_FLAGS)(function))
+    return cast(F, _njit(inline="always")(function))
 
 
 def prepare_kernels(progress: Progress) -> None:

@@ -1,5 +1,6 @@
 """pyfim, Borgelt's miners in C: lists in, lists out."""
 
+import time
 from collections.abc import Callable
 from pathlib import Path
 
@@ -17,7 +18,12 @@ def pyfim(
     algorithms: tuple[str, ...] = ("fpgrowth", "eclat"),
 ) -> Measure:
     """The fastest of the algorithms. Reading the baskets is not timed."""
-    return fastest(*(bench.call(_mine, name, read, path, target, min_count) for name in algorithms))
+    job = (read, path, target, min_count)
+    began = time.perf_counter()
+    best = bench.call(_mine, algorithms[0], *job)
+    # Either can take minutes where the other takes a second, and only the faster one counts.
+    patience = 1 + 1.1 * (time.perf_counter() - began) / bench.repeat
+    return fastest(best, *(bench.call(_mine, a, *job, timeout=patience) for a in algorithms[1:]))
 
 
 def _mine(clock: Clock, algorithm: str, read, path: Path, target: str, min_count: int) -> Digest:

@@ -4,8 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlmine.runtime.intrinsics import span
-from sqlmine.runtime.jit import Int32s, Int64s, inline, kernel, step, view
+from sqlmine.runtime.intrinsics import indexes, span
+from sqlmine.runtime.jit import Int32s, Int64s, inline, kernel, view
 
 DROPPED = -1
 GOLDEN = -0x61C8864680B583EB  # 2**64 divided by the golden ratio: multiplying by it spreads bits
@@ -73,7 +73,7 @@ def slots_for(entries: int) -> int:
 @view
 def row_items(rows: Rows, row: int) -> np.ndarray:
     start = rows.offsets[row]
-    return span(rows.items, start, rows.offsets[row + 1] - start)
+    return indexes(rows.items, start, rows.offsets[row + 1] - start)
 
 
 @inline
@@ -101,7 +101,7 @@ def occurrence_deliver(rows: Rows, occurrences: Occurrences, last_only: bool) ->
         for row in range(len(rows.weights)):
             ends[rows.items[rows.offsets[row + 1] - 1]] += 1
     else:
-        for item in span(rows.items, 0, rows.offsets[len(rows.weights)]):
+        for item in indexes(rows.items, 0, rows.offsets[len(rows.weights)]):
             ends[item] += 1
     total = 0
     for item in range(len(ends)):
@@ -111,7 +111,7 @@ def occurrence_deliver(rows: Rows, occurrences: Occurrences, last_only: bool) ->
     for row in range(len(rows.weights)):
         end = rows.offsets[row + 1]
         start = end - 1 if last_only else rows.offsets[row]
-        for item in span(rows.items, start, end - start):
+        for item in indexes(rows.items, start, end - start):
             occurrences.rows[ends[item]] = row
             ends[item] += 1
 
@@ -121,36 +121,41 @@ def _write_back(occurrences: Occurrences, cursors: Int64s, items: Int32s) -> Non
     # Handing the items back in ascending order sorts all rows in linear time.
     for item in range(len(occurrences.starts)):
         start = occurrences.starts[item]
-        for row in span(occurrences.rows, start, occurrences.ends[item] - start):
+        for row in indexes(occurrences.rows, start, occurrences.ends[item] - start):
             items[cursors[row]] = item
             cursors[row] += 1
 
 
 @inline
-def add_row(rows: Rows, count: int, end: int, weight: int, slots: np.ndarray) -> int:
+def item_hash(item: int) -> int:
+    """The hash of a row is the sum of these, which its writer adds up on the way."""
+    spread = (item + 1) * GOLDEN
+    return spread * (spread >> 32)
+
+
+@inline
+def add_row(rows: Rows, count: int, end: int, weight: int, digest: int, slots: np.ndarray) -> int:
     """Finish the row whose items end at `end`, after `count` rows; return the new count.
 
     If the hash table `slots` knows an equal row, that one gains the weight instead.
     """
-    start = rows.offsets[count]
-    new = span(rows.items, start, end - start)
     if len(slots):
-        digest = 0
-        for item in new:
-            digest = (digest + item + 1) * GOLDEN
-        slot = (digest >> 32) & (len(slots) - 1)
+        start = rows.offsets[np.uint64(count)]
+        new = indexes(rows.items, start, end - start)
+        slot = np.uint64((digest >> 32) & (len(slots) - 1))
         while slots[slot]:
+            known = np.uint64(slots[slot] - 1)
             if _equal(row_items(rows, slots[slot] - 1), new):
-                rows.weights[slots[slot] - 1] += weight
+                rows.weights[known] += weight
                 return count
-            slot = (slot + 1) & (len(slots) - 1)
+            slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
         slots[slot] = count + 1
     rows.offsets[count + 1] = end
     rows.weights[count] = weight
     return count + 1
 
 
-@step
+@inline
 def _equal(left: np.ndarray, right: np.ndarray) -> bool:
     if len(left) != len(right):
         return False
@@ -164,10 +169,11 @@ def _equal(left: np.ndarray, right: np.ndarray) -> bool:
 def _merge_equal(rows: Rows, slots: Int32s) -> int:
     count = start = 0
     for row in range(len(rows.weights)):
-        stop, end = rows.offsets[row + 1], rows.offsets[count]
+        stop, end, digest = rows.offsets[row + 1], rows.offsets[count], 0
         for item in span(rows.items, start, stop - start):
             rows.items[end] = item
+            digest += item_hash(item)
             end += 1
-        count = add_row(rows, count, end, rows.weights[row], slots)
+        count = add_row(rows, count, end, rows.weights[row], digest, slots)
         start = stop
     return count

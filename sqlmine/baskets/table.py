@@ -72,6 +72,9 @@ class OccurrenceTable:
             yield range(first, len(self))
 
     def read(self, stretch: range) -> Rows:
+        """The chunks as one. Treat it as read-only, since it may be the table's own."""
+        if len(stretch) == 1:
+            return self[stretch.start]
         _, rows, items = zip(*self._chunks[stretch.start : stretch.stop], strict=True)
         joined = empty_rows(sum(rows), sum(items))
         for position, row, item in self.places(stretch):
@@ -102,9 +105,11 @@ def _write(chunk: Rows, path: Path) -> None:
     from pyarrow import parquet
 
     # A row's items are one binary value: Parquet's lists spend two levels on every item.
-    buffers = [None, pa.py_buffer(chunk.offsets * 4), pa.py_buffer(chunk.items)]
+    numbers = chunk.items.astype(np.uint16) if chunk.items.max(initial=0) < 2**16 else chunk.items
+    buffers = [None, pa.py_buffer(chunk.offsets * numbers.itemsize), pa.py_buffer(numbers)]
     items = pa.Array.from_buffers(pa.large_binary(), len(chunk.weights), buffers)
-    schema = pa.schema([("items", items.type, False), ("weight", pa.int64(), False)])
+    fields = [("items", items.type, False), ("weight", pa.int64(), False)]
+    schema = pa.schema(fields, metadata={"item_type": numbers.dtype.name})
     parquet.write_table(
         pa.Table.from_arrays([items, to_arrow(chunk.weights)], schema=schema),
         path,
@@ -120,9 +125,8 @@ def _read(path: Path) -> Rows:
 
     with parquet.ParquetFile(path, pre_buffer=False) as file:
         table = file.read(use_threads=False)
-    items = table["items"].chunk(0) if table["items"].num_chunks == 1 else None
-    items = items or table["items"].combine_chunks()
-    offsets = np.frombuffer(items.buffers()[1], np.int64, len(items) + 1) // 4
-    numbers = np.frombuffer(items.buffers()[2], np.int32, offsets[-1])
-    weights = to_numpy(table["weight"], np.int64).copy()
-    return Rows(offsets, np.require(numbers, requirements="W"), weights)
+    items = table["items"].combine_chunks()
+    item_type = np.dtype(table.schema.metadata[b"item_type"].decode())
+    offsets = np.frombuffer(items.buffers()[1], np.int64, len(items) + 1) // item_type.itemsize
+    numbers = np.frombuffer(items.buffers()[2], item_type, offsets[-1]).astype(np.int32)
+    return Rows(offsets, numbers, to_numpy(table["weight"], np.int64).copy())

@@ -19,7 +19,7 @@ from sqlmine.lcm.kernels.bitmaps import count_common, intersect
 from sqlmine.lcm.kernels.layout import fill_bitmaps, plan_classes, write_shifts
 from sqlmine.lcm.kernels.sparse import project
 from sqlmine.options.values import MIB
-from sqlmine.runtime.intrinsics import span
+from sqlmine.runtime.intrinsics import indexes, span
 from sqlmine.runtime.jit import Int32s, Int64s, kernel, step
 from sqlmine.runtime.workspace import Workspace
 
@@ -87,7 +87,7 @@ def _count(
                     columns += 1
             last += 1
         start, end = occurrences.starts[root], occurrences.ends[root]
-        holders = span(occurrences.rows, start, end - start)
+        holders = indexes(occurrences.rows, start, end - start)
         slots = span(space.slots, 0, slots_for(len(holders)))
         fill(slots, 0)
         projected = space.projected

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from sqlmine.lcm.kernels.frames import OPTIONAL
 from sqlmine.mined import ITEMSETS
-from sqlmine.runtime.arrays import to_arrow, to_lists
+from sqlmine.runtime.arrays import pooled, to_arrow, to_lists
 from sqlmine.runtime.intrinsics import span
 from sqlmine.runtime.jit import Floats, Int32s, Int64s, inline, kernel
 
@@ -30,7 +30,7 @@ class Cubes(NamedTuple):
     @classmethod
     def measure(cls, words: np.ndarray, min_size: int, max_size: int) -> "Cubes":
         most = len(words) // 3
-        starts, itemsets, items = np.empty(most, np.int64), np.empty(most), np.empty(most)
+        starts, itemsets, items = (pooled(most, kind) for kind in (np.int64, float, float))
         found = _measure(words, min_size, max_size, starts, itemsets, items)
         return cls(words, starts[:found], itemsets[:found], items[:found], min_size, max_size)
 
@@ -53,9 +53,9 @@ class Cubes(NamedTuple):
         cursor, choice = np.array([0, -1]), np.empty(3 * longest, np.int64)
         while itemsets:
             # With a spare cell, since an item is written before it is known to be chosen.
-            codes = np.empty(min(items, _ITEMS_PER_BATCH + longest) + 1, np.int32)
+            codes = pooled(min(items, _ITEMS_PER_BATCH + longest) + 1, np.int32)
             rows = min(itemsets, len(codes) * itemsets // items + 1)
-            offsets, counts = np.zeros(rows + 1, np.int32), np.empty(rows, np.int64)
+            offsets, counts = pooled(rows + 1, np.int32), pooled(rows, np.int64)
             rows = _expand(
                 self.words, self.starts, self.min_size, self.max_size, cursor, choice,
                 offsets, codes, counts,
@@ -116,7 +116,7 @@ def _expand(
         span(choice, third, third),
         span(choice, 2 * third, third),
     )
-    rows = end = 0
+    rows = end = offsets[0] = 0
     chosen = cursor[1]
     for cube in range(cursor[0], len(starts)):
         count = words[starts[cube]]

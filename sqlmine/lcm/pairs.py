@@ -25,7 +25,9 @@ class Pairs(NamedTuple):
 
 
 def frequent_pairs(task: Task, min_count: int, workspace: Workspace, budget: int) -> Pairs:
-    bases, counters = count_pairs(task, workspace, budget)
+    # Fewer counters are faster, and enough while they fill to an eighth of the count on average.
+    increments = task.counts.sum(dtype=np.float64) * task.table.items / task.table.rows
+    bases, counters = count_pairs(task, workspace, min(budget, int(32 * increments / min_count)))
     return Pairs(bases, frequent_bits(counters, min_count))
 
 
@@ -51,7 +53,7 @@ def count_pairs(task: Task, workspace: Workspace, budget: int) -> tuple[np.ndarr
     def count(bases: np.ndarray) -> None:
         for rows in task.table:
             workspace.check()
-            _count_pairs(rows, bases, counters)
+            _count_pairs(rows, bases, counters, np.empty(task.table.longest, np.int64))
             workspace.progress.advance(task.share * len(rows.weights) / task.table.rows / threads)
 
     workspace.each(count, own_bases)
@@ -65,17 +67,21 @@ def frequent_bits(counters: np.ndarray, min_count: int) -> np.ndarray:
 
 
 @kernel
-def _count_pairs(rows: Rows, bases: Int64s, counters: UInt32s) -> None:
+def _count_pairs(rows: Rows, bases: Int64s, counters: UInt32s, places: Int64s) -> None:
     for row in range(len(rows.weights)):
         items, weight = row_items(rows, row), rows.weights[row]
+        # Listed first, since a branch on the owner could not be predicted.
+        own = 0
         for place in range(1, len(items)):
-            if bases[items[place]] != _OTHER_THREAD:
-                own = span(counters, bases[items[place]], 0)
-                for other in span(items, 0, place):
-                    own[np.uint32(other)] = min(own[np.uint32(other)] + weight, _FULL)
+            places[np.uint64(own)] = place
+            own += bases[items[place]] != _OTHER_THREAD
+        for place in span(places, 0, own):
+            partners = span(counters, bases[items[np.uint64(place)]], 0)
+            for other in span(items, 0, place):
+                partners[other] = min(partners[other] + weight, _FULL)
 
 
 @inline
-def may_be_frequent(pairs: Pairs, later: int, earlier: int) -> int:
-    position = pairs.bases[later] + earlier
-    return (pairs.bits[np.uint64(position >> 3)] >> (position & 7)) & 1
+def may_be_frequent(pairs: Pairs, later: int, earlier: int) -> bool:
+    position = pairs.bases[np.uint64(later)] + earlier
+    return ((pairs.bits[np.uint64(position >> 3)] >> (position & 7)) & 1) != 0

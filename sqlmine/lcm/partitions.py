@@ -11,6 +11,7 @@ from sqlmine.baskets.rows import (
     empty_rows,
     fill,
     first_rows,
+    item_hash,
     occurrences_of,
     row_items,
     select_rows,
@@ -23,12 +24,12 @@ from sqlmine.lcm.kernels.sparse import look_ahead_in_memory
 from sqlmine.lcm.pairs import Pairs, frequent_pairs, may_be_frequent
 from sqlmine.lcm.task import Goal, Task
 from sqlmine.options.values import MIB
-from sqlmine.runtime.intrinsics import span
+from sqlmine.runtime.intrinsics import indexes, span
 from sqlmine.runtime.jit import Int32s, kernel
 from sqlmine.runtime.workspace import Workspace
 
 _MOST_PARTITIONS = 64  # of one split; more would make the files too small
-_LARGEST_STRETCH = 32 * MIB
+_LARGEST_STRETCH = 24 * MIB
 # The shares of a task's progress: counting pairs, writing partitions, and mining them.
 _COUNTING, _WRITING, _MINING = 0.3, 0.4, 0.3
 
@@ -134,8 +135,9 @@ def _project_by_root(
     count = 0
     for done in range(len(roots)):
         root, before = roots[done], count
+        stop = len(occurrences.starts) if outside else root
         start = occurrences.starts[root]
-        holders = span(occurrences.rows, start, occurrences.ends[root] - start)
+        holders = indexes(occurrences.rows, start, occurrences.ends[root] - start)
         table = span(slots, 0, slots_for(len(holders)))
         fill(table, 0)
         for place in range(len(holders)):
@@ -143,15 +145,13 @@ def _project_by_root(
             items, end = row_items(rows, holders[place]), out.offsets[count]
             if count == len(out.weights) or end + len(items) > len(out.items):
                 return done, before
-            earlier = 0
-            while items[earlier] < root:
-                out.items[end] = items[earlier]
-                end += may_be_frequent(pairs, root, items[earlier])
-                earlier += 1
-            if outside:
-                for item in span(items, earlier + 1, len(items) - earlier - 1):
-                    out.items[end] = item
-                    end += may_be_frequent(pairs, item, root)
+            digest = 0
+            for item in items:
+                if item >= stop:
+                    break
+                out.items[np.uint64(end)] = item
+                kept = may_be_frequent(pairs, max(root, item), min(root, item)) & (item != root)
+                end, digest = end + kept, digest + item_hash(item) * kept
             out.items[end] = root
-            count = add_row(out, count, end + 1, rows.weights[holders[place]], table)
+            count = add_row(out, count, end + 1, rows.weights[holders[place]], digest, table)
     return len(roots), count

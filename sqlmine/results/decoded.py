@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 from sqlmine.errors import InputError
 from sqlmine.mined import Mined
 from sqlmine.results.shape import GONE_KINDS, Shape
-from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy
+from sqlmine.runtime.arrays import from_lists, pooled, to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
 
 _PIECE_BYTES = 4 * 2**20  # of decoded rows, since a code of four bytes may stand for a long text
@@ -143,8 +143,8 @@ class Decoded:
         return columns | {
             "itemset_id": _ids(first_id, len(batch)),
             "items": self._item_lists(batch["codes"]),
-            "size": to_arrow(np.subtract(offsets[1:], offsets[:-1], _new(len(batch), np.int32))),
-            "support": to_arrow(np.divide(counts, baskets, _new(len(batch), np.float64))),
+            "size": to_arrow(np.subtract(offsets[1:], offsets[:-1], pooled(len(batch), np.int32))),
+            "support": to_arrow(np.divide(counts, baskets, pooled(len(batch), np.float64))),
             **keys,
         }
 
@@ -238,11 +238,6 @@ def _widths(values: pa.Array) -> np.ndarray:
     return 4 + lengths * to_numpy(values.is_valid(), np.bool_)
 
 
-def _new(length: int, dtype: type) -> np.ndarray:
-    # Arrow's pool keeps its pages, where NumPy would have the system map and clear new ones.
-    return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
-
-
 @lru_cache(1)
 def _constant(value: int, length: int) -> pa.Array:
     """All pieces share slices of it."""
@@ -250,7 +245,7 @@ def _constant(value: int, length: int) -> pa.Array:
 
 
 def _ids(first: int, length: int) -> pa.Array:
-    return to_arrow(np.add(_POSITIONS[:length], first, _new(length, np.int64)))
+    return to_arrow(np.add(_POSITIONS[:length], first, pooled(length, np.int64)))
 
 
 def _null_unless(valid: np.ndarray, values: np.ndarray) -> pa.Array:

@@ -25,6 +25,11 @@ def to_numpy(array: pa.Array | pa.ChunkedArray, dtype: type) -> np.ndarray:
     return view
 
 
+def pooled(length: int, dtype: type) -> np.ndarray:
+    """An empty array from Arrow's pool, which keeps its pages. NumPy would map and clear new ones."""
+    return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
+
+
 def to_lists(offsets: np.ndarray, values: np.ndarray) -> pa.ListArray:
     return pa.ListArray.from_arrays(to_arrow(offsets), to_arrow(values))
 

@@ -71,3 +71,5 @@ load_word = cast(Callable[[np.ndarray, int], int], _load_word)
 # span(array, start, length) is a slice without bounds checks; span32 reads that place as int32.
 span = _span_of(None)
 span32 = _span_of(types.int32)
+# Read as unsigned, numbers index an array without Numba's test for negative positions.
+indexes = _span_of(types.uint32)

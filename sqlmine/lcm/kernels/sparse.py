@@ -8,6 +8,7 @@ from sqlmine.baskets.rows import (
     Rows,
     add_row,
     fill,
+    item_hash,
     occurrence_deliver,
     row_items,
     slots_for,
@@ -24,7 +25,7 @@ from sqlmine.lcm.kernels.frames import (
     take,
 )
 from sqlmine.lcm.kernels.layout import allocate_bitmaps, fill_bitmaps, plan_classes
-from sqlmine.runtime.intrinsics import prefetch, span, span32
+from sqlmine.runtime.intrinsics import indexes, prefetch, span, span32
 from sqlmine.runtime.jit import inline, step, view
 
 # A row of bitmaps is at most this many times as wide as the items that it holds.
@@ -43,7 +44,7 @@ def rows_of(words: np.ndarray, frame: Frame) -> Rows:
 @view
 def _occurrences(words: np.ndarray, frame: Frame, item: int) -> np.ndarray:
     start = words[frame.starts_at + item]
-    return span(span32(words, frame.delivered_at, 0), start, words[frame.ends_at + item] - start)
+    return indexes(span32(words, frame.delivered_at, 0), start, words[frame.ends_at + item] - start)
 
 
 @inline
@@ -74,7 +75,7 @@ def count_extensions(
         for other in row_items(rows, occurrences[place]):
             if other >= stop:
                 break
-            touched[seen] = other
+            touched[np.uint64(seen)] = other
             seen += tally[other] == 0
             tally[other] += weight
             scanned += 1
@@ -208,13 +209,15 @@ def project(
     for place in range(len(occurrences)):
         look_ahead_in_memory(rows, occurrences, place)
         start = end = out.offsets[count]
+        digest = 0
         for item in row_items(rows, occurrences[place]):
             if item >= stop:
                 break
-            out.items[end] = recode[item]
-            end += recode[item] != DROPPED
+            out.items[np.uint64(end)] = recode[item]
+            kept = recode[item] != DROPPED
+            end, digest = end + kept, digest + item_hash(item) * kept
         if end > start and out.items[start] < inside:
-            count = add_row(out, count, end, rows.weights[occurrences[place]], slots)
+            count = add_row(out, count, end, rows.weights[occurrences[place]], digest, slots)
     return count
 
 

@@ -9,10 +9,11 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.baskets.rows import fill
 from sqlmine.lcm.kernels.frames import OPTIONAL
 from sqlmine.mined import ITEMSETS
 from sqlmine.runtime.arrays import pooled, to_arrow, to_lists
-from sqlmine.runtime.intrinsics import span
+from sqlmine.runtime.intrinsics import BLOCK, copy_block, span
 from sqlmine.runtime.jit import Floats, Int32s, Int64s, inline, kernel
 
 _ITEMS_PER_BATCH = 2**19
@@ -52,8 +53,8 @@ class Cubes(NamedTuple):
         longest = int(self.words[self.starts + 1].max(initial=0))
         cursor, choice = np.array([0, -1]), np.empty(3 * longest, np.int64)
         while itemsets:
-            # With a spare cell, since an item is written before it is known to be chosen.
-            codes = pooled(min(items, _ITEMS_PER_BATCH + longest) + 1, np.int32)
+            # With a spare block, since items are written past the end of an itemset.
+            codes = pooled(min(items, _ITEMS_PER_BATCH + longest) + BLOCK, np.int32)
             rows = min(itemsets, len(codes) * itemsets // items + 1)
             offsets, counts = pooled(rows + 1, np.int32), pooled(rows, np.int64)
             rows = _expand(
@@ -117,19 +118,22 @@ def _expand(
         span(choice, 2 * third, third),
     )
     rows = end = offsets[0] = 0
-    chosen = cursor[1]
+    chosen, room = cursor[1], len(codes) - BLOCK
     for cube in range(cursor[0], len(starts)):
         count = words[starts[cube]]
         labels = span(words, starts[cube] + 2, words[starts[cube] + 1])
         optional = _count_optional(labels)
         size = len(labels) - optional
-        if not optional and rows < len(counts) and end + size < len(codes):
-            out = span(codes, end, size)
-            for place in range(size):
-                out[place] = labels[place] >> 1
-            end += size
-            counts[rows], offsets[rows + 1] = count, end
-            rows, chosen = rows + 1, -1
+        whole = chosen < 0 and min_size <= size and len(labels) <= max_size and optional < 20
+        if (
+            whole
+            and rows + (1 << optional) <= len(counts)
+            and end + ((size + len(labels) << optional) >> 1) <= room
+        ):
+            _list_by_doubling(labels, size, span(offsets, rows, 0), codes)
+            fill(span(counts, rows, 1 << optional), count)
+            rows += 1 << optional
+            end = offsets[rows]
             continue
         optional = 0
         for place in range(len(labels)):
@@ -138,7 +142,7 @@ def _expand(
         if chosen < 0:
             chosen = _first_choice(picks, max(min_size - size, 0))
         while chosen <= min(max_size - size, optional):
-            if rows == len(counts) or end + size + chosen >= len(codes):
+            if rows == len(counts) or end + size + chosen > room:
                 cursor[0], cursor[1] = cube, chosen
                 return rows
             for pick in span(picks, 0, chosen):
@@ -155,6 +159,39 @@ def _expand(
             chosen = _next_choice(picks, chosen, optional)
         chosen = -1
     return rows
+
+
+@inline
+def _list_by_doubling(
+    labels: np.ndarray, size: int, offsets: np.ndarray, codes: np.ndarray
+) -> None:
+    """List a whole cube. Each optional item is put into a copy of every itemset before it."""
+    end = int(offsets[0])
+    for label in labels:
+        codes[np.uint64(end)] = label >> 1
+        end += 1 - (label & OPTIONAL)
+    offsets[1] = end
+    listed, tail = 1, size
+    for label in labels:
+        if not label & OPTIONAL:
+            tail -= 1
+            continue
+        for row in range(listed):
+            start, stop = offsets[row], offsets[row + 1]
+            end = _copy(codes, start, stop - tail - start, end)
+            codes[np.uint64(end)] = label >> 1
+            end = _copy(codes, stop - tail, tail, end + 1)
+            offsets[np.uint64(listed + row + 1)] = end
+        listed *= 2
+
+
+@inline
+def _copy(codes: np.ndarray, source: int, length: int, target: int) -> int:
+    """Writes whole blocks, which is faster than stopping exactly. Returns the true end."""
+    copy_block(codes, source, target)
+    for done in range(BLOCK, length, BLOCK):
+        copy_block(codes, source + done, target + done)
+    return target + length
 
 
 @inline

@@ -9,6 +9,8 @@ from numba.core import cgutils, types
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
+BLOCK = 16
+
 
 def _address(context: Any, builder: Any, array: Any, args: Any) -> Any:
     return builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
@@ -46,6 +48,19 @@ def _load_word(typing: Any, array: Any, index: Any) -> Any:
     return types.int64(array, types.int64), generate
 
 
+@intrinsic
+def _copy_block(typing: Any, array: Any, source: Any, target: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        block = ir.VectorType(cgutils.int32_t, BLOCK).as_pointer()
+        origin, destination = (
+            builder.bitcast(_address(context, builder, array, [args[0], at]), block)
+            for at in args[1:]
+        )
+        builder.store(builder.load(origin, align=4), destination, align=4)
+
+    return types.void(array, types.int64, types.int64), generate
+
+
 def _span_of(element: Any) -> Any:
     @intrinsic
     def unchecked_view(typing: Any, array: Any, start: Any, length: Any) -> Any:
@@ -68,6 +83,8 @@ lowest_bit = cast(Callable[[int], int], _lowest_bit)
 prefetch = cast(Callable[[np.ndarray, int], None], _prefetch)
 # The eight bytes at any position of a byte array.
 load_word = cast(Callable[[np.ndarray, int], int], _load_word)
+# copy_block(array, source, target) copies BLOCK int32 values at once.
+copy_block = cast(Callable[[np.ndarray, int, int], None], _copy_block)
 # span(array, start, length) is a slice without bounds checks; span32 reads that place as int32.
 span = _span_of(None)
 span32 = _span_of(types.int32)

@@ -34,15 +34,16 @@ def long_baskets(rng):
     return [np.flatnonzero(rng.random(3000) < shares) for _ in range(600)]
 
 
-GENERATED = {zipf: (20, 20, 20), survey: (800, 800, 800), long_baskets: (25, 25, 25)}
+GENERATED = {zipf: (20, 20, 20), survey: (800, 800, 800), long_baskets: (25, 25, 35)}
 
 
 def ours(clock, path, target, min_count, threads):
     import sqlmine
 
     baskets = fimi_arrow(path)
+    options = {"target": target, "min_count": min_count, "threads": threads}
+    sqlmine.mine(baskets, item="items", **options).itemsets()  # warms the process
     with clock:
-        options = {"target": target, "min_count": min_count, "threads": threads}
         itemsets = sqlmine.mine(baskets, item="items", **options).itemsets()
     return digest_arrow(itemsets)
 
@@ -70,9 +71,7 @@ def run(bench: Bench) -> None:
             for path, target, min_count, expected in cases:
                 case = f"{path.stem.removesuffix('-7')} {target} {min_count}"
                 if bench.wants(f"{title} {case}"):
-                    two, one = (
-                        bench.call(ours, path, target, min_count, n, warm=True) for n in (2, 1)
-                    )
+                    two, one = (bench.call(ours, path, target, min_count, n) for n in (2, 1))
                     peer = pyfim(bench, path, target, min_count)
                     note = f"{two.answer.itemsets:,} itemsets" if two.answer else ""
                     table.add(case, two, one, peer, expected=expected, note=note)

@@ -60,7 +60,6 @@ def beside_the_peer(bench: Bench) -> None:
 
 def beside_no_limit(bench: Bench) -> None:
     cases = [("sparse", "retail", 30_000_000, 3000), ("dense", "connect", 10_000_000, 5_000_000)]
-    cases += [("dense, many items", "census", 25_000_000, 50_000)]
     with bench.table("Under 512MB and with no limit", "512MB", "no limit") as table:
         for shape, model, baskets, min_count in cases:
             for target in ("all", "closed", "maximal"):
@@ -111,7 +110,7 @@ def awkward_shapes(bench: Bench) -> None:
             )
         add("scattered over 200 files", lambda: bench.generated(f"scattered-{baskets}", scatter))
         add("16 threads", lambda: bench.sales(baskets), min_count, "--threads", 16)
-        add("huge output", lambda: bench.fimi("chess"), 940, roles=())
+        add("huge output", lambda: bench.fimi("chess"), 890, roles=())
 
 
 def itemsets_of(measure: Measure) -> str:

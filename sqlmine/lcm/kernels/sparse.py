@@ -53,7 +53,9 @@ def look_ahead_in_memory(rows: Rows, occurrences: np.ndarray, place: int) -> Non
     if place + 16 < len(occurrences):
         prefetch(rows.offsets, occurrences[place + 16])
         prefetch(rows.weights, occurrences[place + 16])
-        prefetch(rows.items, rows.offsets[occurrences[place + 8]])
+        start = rows.offsets[occurrences[place + 8]]
+        prefetch(rows.items, start)
+        prefetch(rows.items, start + 15)  # a row seldom lies in one cache line
 
 
 @step

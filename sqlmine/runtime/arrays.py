@@ -26,7 +26,7 @@ def to_numpy(array: pa.Array | pa.ChunkedArray, dtype: type) -> np.ndarray:
 
 
 def pooled(length: int, dtype: type) -> np.ndarray:
-    """An empty array from Arrow's pool, which keeps its pages. NumPy would map and clear new ones."""
+    """An empty array from Arrow's pool, which keeps its pages where NumPy maps new ones."""
     return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)
 
 

@@ -58,7 +58,8 @@ class Catalog:
     group: np.ndarray  # int32 by code
     count: np.ndarray  # int64 by code; a code whose count is below min_count is not published
     intake: Intake
-    weighted_count: np.ndarray | None = None  # float64 by code, approximate runs; all are published
+    weighted_count: np.ndarray | None = None  # float64 by code, in approximate runs
+    outranked: np.ndarray | None = None  # bool by code, there: below the threshold of --top-k
 
     def describe_group(self, group: int) -> str:
         keys = (f"{name}={values[group].as_py()!r}" for name, values in self.group_keys.items())

@@ -218,8 +218,8 @@ class Decoded:
 def published_codes(mined: Mined) -> np.ndarray:
     """The items that are still frequent, after --top-k has raised the threshold."""
     catalog = mined.catalog
-    if catalog.weighted_count is not None:
-        return np.arange(len(catalog.items))
+    if catalog.outranked is not None:
+        return np.flatnonzero(~catalog.outranked)
     return np.flatnonzero(catalog.count >= catalog.min_count[catalog.group])
 
 

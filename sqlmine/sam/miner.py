@@ -17,7 +17,7 @@ from sqlmine.sam.findings import Findings
 from sqlmine.sam.insertions import insertion_fragments, refuse_insertions_alone
 from sqlmine.sam.recounting import Recounter
 from sqlmine.sam.search import Search
-from sqlmine.sam.thresholds import TOLERANCE, least_scores
+from sqlmine.sam.thresholds import TOLERANCE, least_scores, reaches
 from sqlmine.sam.top_k import first_floors, lower_floors
 from sqlmine.sam.work import Work, open_work
 from sqlmine.sources import Source
@@ -52,18 +52,20 @@ class Sam:
         if options.top_k and options.target != "maximal":
             floors = first_floors(catalog, options.top_k, least)
         pending = np.bincount(catalog.group, minlength=len(least)) > 0
+        final = least.copy()
         while pending.any():
             findings = Findings(catalog, floors, self._workspace)
             search.run(pending, floors, findings)
-            reached = findings.best.least()
             finished = pending & (findings.best.full | (floors == least))
-            if options.approximate:
-                reached = np.maximum(np.ceil(reached - TOLERANCE), 1)
             if options.target != "maximal":  # there it stays where maximality was judged
-                catalog.min_count[finished] = reached[finished]
+                final[finished] = findings.best.least()[finished]
             findings.emit(finished, sink)
             pending &= ~finished
             floors = lower_floors(floors, least)
+        if catalog.weighted_count is not None:
+            catalog.outranked = ~reaches(catalog.weighted_count, final[catalog.group])
+            final = np.maximum(np.ceil(final - TOLERANCE), 1)
+        catalog.min_count[:] = final
         # Rules come next, and need the memory more.
         self._work.database.rebudget(DATABASE_SHARE / 2)
 

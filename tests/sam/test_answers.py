@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+import sqlmine
 from benchmarks.harness.answers import digest_lists, fimi_arrow, known_answers
 from sqlmine.errors import LimitError
 from tests import naive
@@ -86,3 +87,11 @@ def test_weighted_counts(location, baskets, options, expected):
     itemsets = found(location, as_lists(baskets), **{"min_count": 1, "penalty": 0.5, **options})
     for itemset, weighted in expected.items():
         assert itemsets[tuple(itemset)] == pytest.approx((naive.count(baskets, itemset), weighted))
+
+
+@pytest.mark.parametrize("top_k", [1, 2, 3, 4, 6, 100])
+def test_approximate_top_k_lists_only_the_items_that_it_kept(top_k):
+    rows = as_lists(PAPER + HALVES, store=["north"] * len(PAPER) + ["south"] * len(HALVES))
+    result = sqlmine.mine(rows, item="items", group_by="store", penalty=0.2, top_k=top_k)
+    singles = result.sql("select store, items[1] as item from itemsets where size = 1 order by all")
+    assert result.sql("select store, item from items order by all").equals(singles)

@@ -19,6 +19,7 @@ from sqlmine.sources.batches import plain_schema
 from sqlmine.sources.formats import open_files
 from sqlmine.sources.formats.paths import Files, file_format, find_files, names_files
 from sqlmine.sources.frames import open_object
+from sqlmine.sources.guessed_types import refuse_lossy_guesses
 from sqlmine.sources.layout import conformed, fixed_rows
 from sqlmine.sources.roles import Roles, assign_roles, find_column, loosely, named_columns
 from sqlmine.sources.source import Query, Source
@@ -110,6 +111,8 @@ def _in_place(
     sql = database.sql("sources/columns", columns="*", relation=relation.sql)
     schema = database.describe(sql, values)
     roles = assign_roles(schema.names, workspace.options, relation.label)
+    if relation.name is None and database.dialect == "duckdb":
+        refuse_lossy_guesses(Query(database, sql, values), roles)
     query = relations.fixed_query(relation, Query(database, sql, values), schema, roles, workspace)
     if roles.time:
         query = events.windowed(query, roles, workspace.options)

@@ -115,3 +115,28 @@ def test_a_read_only_role_reads_one_snapshot(postgres_url):
                 assert password not in source.identity
         finally:
             owner.execute(f"drop owned by {role}; drop role {role}")
+
+
+@pytest.mark.parametrize("skus", [["7"] * 30_000 + ["007"], ["1.1", "1.10"], ["T", "true"]])
+@pytest.mark.parametrize(
+    "query",
+    [
+        "from 'é.csv'",
+        "select order_id, a.sku from read_csv('é.csv', header = true) as a(order_id) -- é",
+        "with é as (from read_csv_auto($file) a) select * from é;",
+    ],
+)
+def test_a_guessed_csv_type_never_changes_an_item(tmp_path, monkeypatch, skus, query):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "é.csv").write_text("order_id,sku\n" + "".join(f"1,{sku}\n" for sku in skus))
+    with pytest.raises(InputError, match="CSV column 'sku'") as refusal:
+        baskets(query, {"file": "é.csv"}, **LONG)
+    cure = str(refusal.value).split("write ")[1].split(" in the query")[0]
+    with opened(f"from {cure}", {"file": "é.csv"}, **LONG) as source:
+        assert [sku for batch in source.batches() for sku in batch["item"].to_pylist()] == skus
+
+
+def test_harmless_guesses_of_csv_types_pass(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "a.csv").write_text("order_id,sku,price,unused\n1,7,1.50,1.1\n1,8,0.20,1.10\n")
+    assert baskets("from 'a.csv' where price > 1", **LONG) == bag([7])

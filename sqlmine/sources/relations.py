@@ -84,6 +84,12 @@ def fixed_query(
             columns["weight"] = database.sql("sources/whole_weight", value=value)
             if (fault := first_fault(everything, value, columns["weight"])) is not None:
                 raise whole_weight_error(roles.weight, repr(fault))
+    if database.dialect == "postgres":
+        # As SaM compares them there. Sent as it is, a char(n) would keep its padding.
+        for field in fixed:
+            if field.type in (pa.string(), pa.list_(pa.string())):
+                text = database.type_name(field.type)
+                columns[field.name] = f"CAST({columns[field.name]} AS {text})"
     listing = ", ".join(f"{columns[name]} AS {quote(name)}" for name in fixed.names)
     sql = database.sql("sources/columns", columns=listing, relation=relation.sql)
     return Query(database, sql, everything.values)

@@ -8,6 +8,7 @@ from uuid import UUID
 import pytest
 from sqlalchemy.engine import make_url
 
+import sqlmine
 from sqlmine.db import connect
 from sqlmine.errors import InputError
 from tests.sources.reading import LONG, bag, baskets, opened, rows
@@ -140,3 +141,17 @@ def test_harmless_guesses_of_csv_types_pass(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text("order_id,sku,price,unused\n1,7,1.50,1.1\n1,8,0.20,1.10\n")
     assert baskets("from 'a.csv' where price > 1", **LONG) == bag([7])
+
+
+@pytest.mark.parametrize("algorithm", ["lcm", "sam"])
+@pytest.mark.parametrize(("item", "basket"), [("sku", "id"), ("skus", None)])
+def test_padding_of_char_columns_is_no_part_of_a_value(postgres_url, algorithm, item, basket):
+    with connect(postgres_url) as database:
+        database.execute(
+            "create table t (store char(4), id char(4), sku char(4), skus char(4)[]);"
+            "insert into t values ('n', '1', 'a', '{a}'), ('n', '2', 'b', '{b}')"
+        )
+    options = {"item": item, "basket": basket, "group_by": "store", "exclude_item": "b"}
+    result = sqlmine.mine("t", db=postgres_url, algorithm=algorithm, min_count=1, **options)
+    found = result.sql("select store, items from itemsets")
+    assert found.to_pylist() == [{"store": "n", "items": ["a"]}]

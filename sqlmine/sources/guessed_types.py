@@ -32,6 +32,8 @@ def refuse_lossy_guesses(query: Query, roles: Roles) -> None:
     for node in nodes:
         columns = [*node.get("column_names", [])[-1:], *node.get("using_columns", [])]
         mentioned.update(map(str.casefold, columns))
+        if node.get("type") == "COLUMN_REF" and node["alias"].casefold() in names:
+            names.add(columns[0].casefold())
     for reader in dict.fromkeys(_readers(nodes, query.sql)):
         _check(reader, query, mentioned, names)
 

@@ -141,6 +141,8 @@ def test_harmless_guesses_of_csv_types_pass(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (tmp_path / "a.csv").write_text("order_id,sku,price,unused\n1,7,1.50,1.1\n1,8,0.20,1.10\n")
     assert baskets("from 'a.csv' where price > 1", **LONG) == bag([7])
+    with pytest.raises(InputError, match="CSV column 'price'"):
+        baskets("select order_id, price as sku from 'a.csv'", **LONG)
 
 
 @pytest.mark.parametrize("algorithm", ["lcm", "sam"])

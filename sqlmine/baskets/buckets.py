@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sqlmine.baskets.fingerprints import scramble
+from sqlmine.runtime.batching import ranges_within
 from sqlmine.runtime.intrinsics import span
 from sqlmine.runtime.jit import Int32s, Int64s, kernel
 from sqlmine.runtime.scratch import Scratch
@@ -47,14 +48,7 @@ class Buckets:
         """Runs of neighbouring buckets to read together. Call it once all records are added."""
         if self._spilled:
             self._spill(0)
-        first = size = 0
-        for bucket, records in enumerate(self.sizes.tolist()):
-            if size and size + records > most_records:
-                yield range(first, bucket)
-                first, size = bucket, 0
-            size += records
-        if size:
-            yield range(first, BUCKETS)
+        yield from ranges_within(most_records, self.sizes.tolist())
 
     def take(self, buckets: range, most_records: int) -> Iterator[np.ndarray]:
         """The records of these buckets in pieces, or in one if they fit. Their files go."""

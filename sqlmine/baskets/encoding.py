@@ -10,13 +10,14 @@ from sqlmine.baskets.reading import RawBaskets, among, read_baskets
 from sqlmine.baskets.recoding import Recoding
 from sqlmine.baskets.rows import tally
 from sqlmine.baskets.table import OccurrenceTable
-from sqlmine.errors import InputError, LimitError
+from sqlmine.errors import LimitError
 from sqlmine.mined import Catalog, Intake
 from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT, MIB
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
+from sqlmine.sources.refusals import no_baskets
 
 _BYTES_PER_FREQUENT_ITEM = 160  # besides its name, over all the steps of a run
 
@@ -42,7 +43,7 @@ def encode(source: Source, workspace: Workspace) -> Baskets:
     named = source.typed_items(options.require_item, "require_item")
     raw = read_baskets(source, workspace)
     if not len(raw.baskets):
-        raise InputError(why_empty(raw.intake))
+        raise no_baskets(raw.intake)
     workspace.phase("ranking items", raw.table.items)
     least = least_counts(raw.baskets, options)
     frequent = frequent_items(counted_items(raw, workspace), source.item_type, least, workspace)
@@ -69,12 +70,6 @@ def ranking(catalog: Catalog, named: pa.Array, workspace: Workspace) -> Baskets:
     codes = np.lexsort((-catalog.count, required, catalog.group)).astype(np.int32)
     table = OccurrenceTable(workspace.scratch, workspace.budget() // 8)
     return Baskets(catalog, table, codes, required[codes], len(set(named.to_pylist())))
-
-
-def why_empty(intake: Intake) -> str:
-    if intake.null_baskets:
-        return "The source holds no baskets: the basket key is NULL in every row. Check --basket."
-    return "The source holds no baskets: it is empty. Check the path or the query."
 
 
 def least_counts(baskets: np.ndarray, options: Options) -> np.ndarray:

@@ -9,15 +9,15 @@ from sqlmine.baskets.dictionary import Dictionary
 from sqlmine.baskets.fingerprints import NO_WORDS, Fingerprints, combine
 from sqlmine.baskets.rows import GOLDEN, Rows, first_rows, slots_for
 from sqlmine.baskets.table import OccurrenceTable
-from sqlmine.errors import InputError, LimitError
+from sqlmine.errors import LimitError
 from sqlmine.runtime.intrinsics import span
 from sqlmine.runtime.jit import Int32s, Int64s, kernel
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources.refusals import check_total_weight, mixed_weights
 
 NO_ITEM = -1
 _BYTES_PER_RECORD = 128  # while it is grouped, if every basket has one row
 _CACHED_RECORDS = 2**18
-_MOST_WEIGHT = 2**62
 
 
 class Grouper:
@@ -122,18 +122,10 @@ class Grouper:
         self.add_baskets(Rows(offsets, items, weights), groups)
 
 
-def check_total_weight(total: float) -> None:
-    if total > _MOST_WEIGHT:
-        raise InputError("The weights add up to more than 2^62. Scale --weight down.")
-
-
 def _refuse_mixed_weights(records: np.ndarray, expected: np.ndarray) -> None:
     if len(differing := np.flatnonzero(records["weight"] != expected)):
         weights = sorted([records["weight"][differing[0]], expected[differing[0]]])
-        raise InputError(
-            f"One basket has the weights {weights[0]} and {weights[1]}. --weight says how many "
-            "times a whole basket counts, so it must be the same on all of a basket's rows."
-        )
+        raise mixed_weights(*weights)
 
 
 @kernel

@@ -10,16 +10,12 @@ from sqlmine.baskets.dictionary import BYTES_PER_ENTRY, Dictionary
 from sqlmine.baskets.fingerprints import Fingerprints, combine, fingerprint
 from sqlmine.baskets.grouping import NO_ITEM
 from sqlmine.errors import LimitError
-from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.runtime.arrays import decoded, to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 
 _LATE_SHARES = 32
 _MOST_ITEMS = 2**31 - 1
-
-
-def plain(column: pa.Array) -> pa.Array:
-    return column.dictionary_decode() if isinstance(column, pa.DictionaryArray) else column
 
 
 class ItemNumbers:
@@ -49,7 +45,7 @@ class ItemNumbers:
             numbers, firsts = self._dictionary.encode(keys)
             if len(firsts):
                 new_groups = np.zeros_like(firsts) if groups is None else groups[firsts]
-                new = [plain(items.take(to_arrow(firsts))), to_arrow(new_groups)]
+                new = [decoded(items.take(to_arrow(firsts))), to_arrow(new_groups)]
                 self.known.append(pa.record_batch(new, schema=self.known.schema))
         if self.known.rows > _MOST_ITEMS:
             raise LimitError(f"There are over {_MOST_ITEMS:,} different items. Check --item.")
@@ -67,7 +63,7 @@ class ItemNumbers:
                 len(rows),
                 [None, pa.py_buffer(records[rows].tobytes())],
             )
-            columns = {"item": plain(items.take(to_arrow(rows))), "record": packed}
+            columns = {"item": decoded(items.take(to_arrow(rows))), "record": packed}
             spool.append(pa.record_batch(columns))
         self._dtype = records.dtype
 

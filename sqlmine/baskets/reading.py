@@ -16,15 +16,16 @@ from sqlmine.baskets.fingerprints import (
     row_fingerprint,
 )
 from sqlmine.baskets.grouping import NO_ITEM, Grouper
-from sqlmine.baskets.numbering import ItemNumbers, groups_of, plain
+from sqlmine.baskets.numbering import ItemNumbers, groups_of
 from sqlmine.baskets.rows import Rows
 from sqlmine.baskets.table import OccurrenceTable
-from sqlmine.errors import InputError, LimitError
+from sqlmine.errors import LimitError
 from sqlmine.mined import Intake
-from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.runtime.arrays import decoded, to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
+from sqlmine.sources.refusals import bad_weight
 
 _ROWS_AT_ONCE = 2**18
 
@@ -156,7 +157,7 @@ class _Reader:
         with self._lock:
             numbers, firsts = self._groups.encode(keys)
             if len(firsts):
-                self._group_keys.append([plain(each.take(to_arrow(firsts))) for each in columns])
+                self._group_keys.append([decoded(each.take(to_arrow(firsts))) for each in columns])
         if numbers.min() == NO_ROOM:
             raise too_many_groups(self._groups.size)
         return numbers
@@ -164,14 +165,10 @@ class _Reader:
     def _weights(self, batch: pa.RecordBatch) -> np.ndarray | None:
         if "weight" not in batch.schema.names:
             return None
-        column = plain(batch["weight"])
+        column = decoded(batch["weight"])
         weights = to_numpy(column, np.int64)
         if column.null_count or weights.min() < 0:
-            found = "NULL" if column.null_count else weights.min()
-            raise InputError(
-                f"The --weight column {self._workspace.options.weight!r} holds {found}. "
-                "A weight is a whole number of at least 0: correct or filter out such rows."
-            )
+            raise bad_weight(None if column.null_count else weights.min(), self._workspace.options)
         return weights
 
     def _keys(self, batch: pa.RecordBatch, groups: np.ndarray | None) -> Fingerprints:

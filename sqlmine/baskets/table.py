@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from sqlmine.baskets.rows import Rows, empty_rows
 from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.runtime.batching import ranges_within
 from sqlmine.runtime.scratch import Scratch
 
 
@@ -62,14 +63,8 @@ class OccurrenceTable:
 
     def stretches(self, most_bytes: int) -> Iterator[range]:
         """Runs of neighbouring chunks to `read` together, each of at least one chunk."""
-        first = size = 0
-        for position, (_, rows, items) in enumerate(self._chunks):
-            if size and size + row_bytes(rows, items) > most_bytes:
-                yield range(first, position)
-                first, size = position, 0
-            size += row_bytes(rows, items)
-        if size:
-            yield range(first, len(self))
+        sizes = [row_bytes(rows, items) for _, rows, items in self._chunks]
+        return ranges_within(most_bytes, sizes)
 
     def read(self, stretch: range) -> Rows:
         """The chunks as one. Treat it as read-only, since it may be the table's own."""

@@ -11,10 +11,9 @@ from sqlmine.counting.wanted import Wanted, read_wanted
 from sqlmine.db import Database, work_database
 from sqlmine.errors import InputError, SqlmineError
 from sqlmine.options.values import LARGEST_COUNT
-from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy
+from sqlmine.runtime.arrays import decoded, from_lists, to_arrow, to_numpy
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Query, Source
-from sqlmine.sources.batches import decoded
 
 _OUTPUT_ITEMS = 2**18
 _DATABASE_SHARE = 0.85  # the rest is for reading the source and printing

@@ -11,10 +11,10 @@ import pyarrow.compute as pc
 
 from sqlmine.errors import InputError, LimitError
 from sqlmine.options import Options
-from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.runtime.arrays import decoded, to_arrow, to_numpy
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
-from sqlmine.sources.batches import decoded, offsets_of
+from sqlmine.sources.batches import offsets_of
 from sqlmine.sources.formats.paths import find_files
 
 # At the peak of sorting them, with room left for the database.

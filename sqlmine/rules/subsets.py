@@ -17,6 +17,7 @@ from sqlmine.mined import Miner
 from sqlmine.rules.moves import Moves, fingerprints, list_fingerprints, list_moves
 from sqlmine.rules.table import BYTES_PER_ENTRY, MOST_ENTRIES, CountTable
 from sqlmine.runtime.arrays import from_lists, to_numpy
+from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 
@@ -134,7 +135,8 @@ class SubsetCounts:
 
         def batches() -> Iterator[pa.ListArray]:
             size = min(self._workspace.budget() // 16, _MOST_BYTES_TO_COUNT)
-            for batch in _joined(self._unknown(question, table, part), size):
+            # Large batches, since each costs the miner a pass over the baskets.
+            for batch in joined_to(size, self._unknown(question, table, part), pa.concat_arrays):
                 asked.append(list_fingerprints(batch, self._code_prints))
                 yield batch
 
@@ -191,16 +193,3 @@ class _Answers:
     def read(self, task: int) -> np.ndarray:
         spans = self._spans[task]
         return np.concatenate([np.fromfile(self.path, np.int64, n, offset=at) for at, n in spans])
-
-
-def _joined(pieces: Iterable[pa.ListArray], size: int) -> Iterator[pa.ListArray]:
-    """Batches of about `size` bytes, since each costs the miner a pass over the baskets."""
-    waiting, room = [], size
-    for piece in pieces:
-        waiting.append(piece)
-        room -= piece.nbytes
-        if room <= 0:
-            batch, waiting, room = pa.concat_arrays(waiting), [], size
-            yield batch
-    if waiting:
-        yield pa.concat_arrays(waiting)

@@ -25,6 +25,10 @@ def to_numpy(array: pa.Array | pa.ChunkedArray, dtype: type) -> np.ndarray:
     return view
 
 
+def decoded(column: pa.Array) -> pa.Array:
+    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+
+
 def pooled(length: int, dtype: type) -> np.ndarray:
     """An empty array from Arrow's pool, which keeps its pages where NumPy maps new ones."""
     return np.frombuffer(pa.allocate_buffer(length * np.dtype(dtype).itemsize), dtype)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.errors import InputError, LimitError
+from sqlmine.errors import LimitError
 from sqlmine.mined import Catalog, Intake
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
@@ -16,6 +16,7 @@ from sqlmine.sam.insertions import read_penalties, usable
 from sqlmine.sam.thresholds import least_scores, set_thresholds
 from sqlmine.sam.work import Work, column, where
 from sqlmine.sources import Source
+from sqlmine.sources.refusals import bad_weight, check_total_weight, mixed_weights, no_baskets
 
 if TYPE_CHECKING:
     from sqlmine.db.duck import DuckDB
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 # Of the free memory. The rest holds reported itemsets, which wait in this process.
 DATABASE_SHARE = 0.9
 _SHARE_WHILE_READING = 0.7
-_MOST_WEIGHT = 2**62
 _BYTES_PER_FREQUENT_ITEM = 200
 
 
@@ -160,29 +160,17 @@ def _groups(baskets: str, intake: Intake, work: Work, options: Options) -> pa.Ta
     if options.weight is not None:
         _refuse_bad_weights(baskets, work, options)
     groups = work.download(work.select("encode/groups", baskets=baskets))
-    if not groups.num_rows and intake.null_baskets:
-        raise InputError(
-            "The source holds no baskets: the basket key is NULL in every row. Check --basket."
-        )
     if not groups.num_rows:
-        raise InputError("The source holds no baskets: it is empty. Check the path or the query.")
+        raise no_baskets(intake)
     return groups
 
 
 def _refuse_bad_weights(baskets: str, work: Work, options: Options) -> None:
     for lowest, highest in work.database.fetch(work.select("encode/bad_weight", baskets=baskets)):
         if lowest is None or lowest < 0:
-            raise InputError(
-                f"The --weight column {options.weight!r} holds "
-                f"{'NULL' if lowest is None else lowest}. "
-                "A weight is a whole number of at least 0: correct or filter out such rows."
-            )
-        raise InputError(
-            f"One basket has the weights {lowest} and {highest}. --weight says how many "
-            "times a whole basket counts, so it must be the same on all of a basket's rows."
-        )
-    if work.numbers(f"SELECT sum(weight) FROM {baskets}")[0] > _MOST_WEIGHT:
-        raise InputError("The weights add up to more than 2^62. Scale --weight down.")
+            raise bad_weight(lowest, options)
+        raise mixed_weights(lowest, highest)
+    check_total_weight(work.numbers(f"SELECT sum(weight) FROM {baskets}")[0])
 
 
 def _weights(largest_group: int, options: Options) -> dict[str, object]:

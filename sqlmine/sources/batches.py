@@ -70,10 +70,6 @@ def conform(column: pa.Array, kind: pa.DataType) -> pa.Array:
     return column if column.type == kind else column.cast(kind)
 
 
-def decoded(column: pa.Array) -> pa.Array:
-    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
-
-
 def constant(value: str | None, kind: pa.DataType, rows: int) -> pa.Array:
     one = pa.nulls(1, kind) if value is None else texts([value]).cast(kind)
     return pa.repeat(one[0], rows)

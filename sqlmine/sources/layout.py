@@ -6,8 +6,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlmine.errors import InputError
+from sqlmine.runtime.arrays import decoded
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.batches import conform, decoded, evenly, plain_type
+from sqlmine.sources.batches import conform, evenly, plain_type
 from sqlmine.sources.items import is_text
 from sqlmine.sources.list_cells import with_lists
 from sqlmine.sources.roles import LAYOUT_CHOICES, Roles

@@ -8,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlmine.errors import InputError
-from sqlmine.runtime.arrays import to_arrow, to_numpy
-from sqlmine.sources.batches import decoded, list_offsets, offsets_of
+from sqlmine.runtime.arrays import decoded, to_arrow, to_numpy
+from sqlmine.sources.batches import list_offsets, offsets_of
 from sqlmine.sources.items import clean_text, is_text, texts
 from sqlmine.sources.table import Rows
 

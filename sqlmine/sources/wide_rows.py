@@ -10,11 +10,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.runtime.arrays import decoded, to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import wide
-from sqlmine.sources.batches import BATCH_BYTES, conform, decoded, offsets_of, plain_type
+from sqlmine.sources.batches import BATCH_BYTES, conform, offsets_of, plain_type
 from sqlmine.sources.items import texts
 from sqlmine.sources.table import Rows
 

@@ -11,17 +11,17 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, functions
 
 from sqlmine.baskets.dictionary import NO_ROOM, Dictionary
-from sqlmine.baskets.encoding import build_catalog, frequent_items, least_counts, ranking, why_empty
+from sqlmine.baskets.encoding import build_catalog, frequent_items, least_counts, ranking
 from sqlmine.baskets.fingerprints import row_fingerprint
-from sqlmine.baskets.grouping import check_total_weight
 from sqlmine.baskets.reading import group_dictionary, too_many_groups
 from sqlmine.baskets.recoding import Recoding
-from sqlmine.errors import InputError, RunError
+from sqlmine.errors import RunError
 from sqlmine.mined import Catalog, Intake
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 from sqlmine.sources.batches import evenly
+from sqlmine.sources.refusals import check_total_weight, no_baskets
 from sqlmine.spark.shards import ROWS, SUMMARY, Summary, by_columns
 from sqlmine.spark.stages import Cluster, Message, fetch, stream
 
@@ -40,7 +40,7 @@ def summarize(shards: DataFrame, count: int, cluster: Cluster, workspace: Worksp
         summaries = cluster.shuffle(numbered, _MOST_SUMMARIES, _pass_on_total)
     total = _total(fetch(summaries), workspace)
     if not len(total.baskets):
-        raise InputError(why_empty(total.intake))
+        raise no_baskets(total.intake)
     return total
 
 

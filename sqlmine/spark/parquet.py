@@ -26,13 +26,14 @@ from sqlmine.results.decoded import Decoded
 from sqlmine.results.run import recorded_options, storable
 from sqlmine.results.shape import Shape
 from sqlmine.runtime.arrays import to_arrow
+from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 from sqlmine.spark.frames import data_frame, nearest_type, spark_schema
 from sqlmine.spark.inputs import explaining_url
 from sqlmine.spark.miner import Found
-from sqlmine.spark.stages import JVM_GONE, Cluster, bodies, in_runs, task_number
+from sqlmine.spark.stages import JVM_GONE, Cluster, bodies, task_number
 
 _RUN_ID = 1
 _CLAIM = "_unfinished"
@@ -154,7 +155,8 @@ class Folder:
 
     def _send(self, kind: str, reader: pa.RecordBatchReader) -> None:
         table = None
-        for batch in in_runs(reader, min(self._workspace.budget() // 8, 2**25)):
+        size = min(self._workspace.budget() // 8, 2**25)
+        for batch in joined_to(size, reader, pa.concat_batches):
             table = pa.Table.from_batches([batch])
             self._append(kind, data_frame(table, self._session).coalesce(1))
         if table is None:  # a file with no rows still tells the columns

@@ -18,11 +18,12 @@ from sqlmine.baskets.reading import read_baskets
 from sqlmine.mined import Intake
 from sqlmine.options.values import MIB
 from sqlmine.runtime.arrays import to_arrow
+from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 from sqlmine.sources.batches import evenly
 from sqlmine.spark.inputs import Input, Share, read_share
-from sqlmine.spark.stages import Cluster, Message, by_hash, in_runs
+from sqlmine.spark.stages import Cluster, Message, by_hash
 
 SUMMARY, ITEMS, ROWS = range(3)
 CHUNK_BYTES = 2 * MIB
@@ -69,7 +70,8 @@ def _route(
     key = source.group_columns + source.basket_columns
     # With many shards, rows wait until there are enough for a message to each.
     enough = min(shards * _BYTES_PER_RECEIVER, workspace.budget() // 16)
-    for batch in in_runs(read_share(share, source, batches, workspace), enough):
+    pieces = read_share(share, source, batches, workspace)
+    for batch in joined_to(enough, pieces, pa.concat_batches):
         yield from by_columns(batch, key, shards)
 
 

@@ -136,19 +136,6 @@ def by_hash(batch: pa.RecordBatch, hashes: np.ndarray, tasks: int) -> Iterator[M
             yield Message(task, batch.take(rows), len(rows))
 
 
-def in_runs(batches: Iterable[pa.RecordBatch], size: int) -> Iterator[pa.RecordBatch]:
-    """Neighbouring batches, joined until they have `size` bytes."""
-    waiting, room = [], size
-    for batch in batches:
-        waiting.append(batch)
-        room -= batch.nbytes
-        if room <= 0:
-            joined, waiting, room = pa.concat_batches(waiting), [], size
-            yield joined
-    if waiting:
-        yield pa.concat_batches(waiting)
-
-
 def _add_slices(
     finish: Callable[[np.ndarray], np.ndarray],
     slices: Iterator[tuple[int, np.ndarray]],

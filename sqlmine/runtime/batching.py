@@ -1,0 +1,35 @@
+"""Putting small neighbours together, so that each piece of work is worth its overhead."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
+
+import pyarrow as pa
+
+Piece = TypeVar("Piece", pa.Array, pa.RecordBatch)
+
+
+def joined_to(
+    size: int, pieces: Iterable[Piece], join: Callable[[list[Piece]], Piece]
+) -> Iterator[Piece]:
+    """Neighbouring pieces, joined until they have `size` bytes."""
+    waiting, room = [], size
+    for piece in pieces:
+        waiting.append(piece)
+        room -= piece.nbytes
+        if room <= 0:
+            joined, waiting, room = join(waiting), [], size
+            yield joined
+    if waiting:
+        yield join(waiting)
+
+
+def ranges_within(most: int, sizes: Sequence[int]) -> Iterator[range]:
+    """Runs of positions whose sizes add up to at most `most`, unless one size alone is more."""
+    first = total = 0
+    for position, size in enumerate(sizes):
+        if total and total + size > most:
+            yield range(first, position)
+            first, total = position, 0
+        total += size
+    if total:
+        yield range(first, len(sizes))

@@ -8,6 +8,7 @@ from sqlmine.lcm import open_lcm
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source
+from tests.mined import itemsets_by_group
 
 
 class Cramped(Workspace):
@@ -30,17 +31,7 @@ def found_by_group(source, budget=None, **options):
         open_lcm(opened, workspace) as miner,
     ):
         miner.mine(batches.append)
-    catalog = miner.catalog
-    items = catalog.items.to_pylist()
-    keys = list(zip(*(column.to_pylist() for column in catalog.group_keys.values()), strict=True))
-    groups = {}
-    for batch in batches:
-        for codes, count in zip(*batch.to_pydict().values(), strict=True):
-            found = groups.setdefault(keys[catalog.group[codes[0]]] if keys else (), {})
-            itemset = tuple(items[code] for code in codes)
-            assert itemset not in found
-            found[itemset] = count
-    return groups, catalog
+    return itemsets_by_group(batches, miner.catalog), miner.catalog
 
 
 def found(source, budget=None, **options):

@@ -11,6 +11,7 @@ from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sam import open_sam, search
 from sqlmine.sources import open_source
+from tests.mined import itemsets_by_group
 
 PAPER = ["ad", "acde", "bd", "bcd", "bc", "abd", "bde", "bcde", "bc", "abd"]
 _numbers = itertools.count()
@@ -49,17 +50,7 @@ def by_group(location, rows, **options):
     batches = []
     with opened(location, rows, **options) as miner:
         miner.mine(batches.append)
-    catalog = miner.catalog
-    items = catalog.items.to_pylist()
-    keys = list(zip(*(column.to_pylist() for column in catalog.group_keys.values()), strict=True))
-    groups = {}
-    for batch in batches:
-        for codes, *counts in zip(*batch.to_pydict().values(), strict=True):
-            itemsets = groups.setdefault(keys[catalog.group[codes[0]]] if keys else (), {})
-            itemset = tuple(items[code] for code in codes)
-            assert itemset not in itemsets
-            itemsets[itemset] = tuple(counts) if counts[1:] else counts[0]
-    return groups, catalog
+    return itemsets_by_group(batches, miner.catalog), miner.catalog
 
 
 def found(location, rows, **options):

@@ -59,12 +59,12 @@ def _reporting_errors(argv: Sequence[str], process: Process | None = None) -> in
             return _BROKEN_PIPE
         if os.environ.get("SQLMINE_DEBUG"):
             complain(traceback.format_exc())
-        explained = _explain(error)
+        explained = explain(error)
         complain(f"error: {explained}")
         return explained.exit_status
 
 
-def _explain(error: Exception) -> SqlmineError:
+def explain(error: Exception) -> SqlmineError:
     if isinstance(error, SqlmineError):
         return error
     if isinstance(error, MemoryError):

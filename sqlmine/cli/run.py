@@ -3,7 +3,7 @@
 import argparse
 from typing import TYPE_CHECKING
 
-from sqlmine.cli import _explain
+from sqlmine.cli import explain
 from sqlmine.cli.arguments import Parser, add_json, add_options, add_quiet, given_options
 from sqlmine.cli.terminal import complain, harmless
 from sqlmine.errors import InputError
@@ -75,7 +75,7 @@ def _parameter(typed: str) -> tuple[str, str]:
 
 def _tell(outcome: "Outcome", as_json: bool) -> None:
     if outcome.error:
-        outcome.error = _explain(outcome.error)
+        outcome.error = explain(outcome.error)
         complain(f"error in job {outcome.job}: {outcome.error}")
     if not as_json:
         print(harmless(str(outcome)), flush=True)

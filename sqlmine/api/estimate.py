@@ -56,6 +56,8 @@ def run(given: Any, workspace: Workspace) -> pa.Table:
             rows: list[tuple[float, int, float]] = []
             for step in ladder:
                 counts = np.array([step.threshold(int(size)) for size in sizes])
+                if counts[-1] > sizes[-1] and step is not ladder[-1]:
+                    continue
                 in_sample = np.ceil(counts / scale).astype(np.int64)
                 if rows and scale > 1 and in_sample[-1] < _LEAST_SAMPLE_COUNT:
                     break

@@ -1,14 +1,13 @@
 """A second look at a source, which may be a pipe or a table that changes meanwhile."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
 import pyarrow as pa
 
 from sqlmine.db import work_database
-from sqlmine.errors import SqlmineError
 from sqlmine.runtime.arrays import to_arrow
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -27,9 +26,6 @@ def frozen(source: Source) -> Source:
     assert source.query
     database = source.query.database
     if not source.query.sql.endswith("sqlmine_frozen"):
-        if database.dialect == "postgres":  # a session's first temporary table fixes it for SaM
-            with suppress(SqlmineError):
-                database.execute("SET temp_buffers = '128MB'")
         number = "" if source.basket_names else "row_number() OVER () AS basket_0,"
         freeze = database.sql("changes/freeze", source=source.query.sql, row_number=number)
         database.execute(freeze, source.query.values)

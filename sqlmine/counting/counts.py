@@ -10,10 +10,10 @@ import pyarrow as pa
 from sqlmine.counting.wanted import Wanted, read_wanted
 from sqlmine.db import Database, work_database
 from sqlmine.errors import InputError, SqlmineError
-from sqlmine.options.values import LARGEST_COUNT
 from sqlmine.runtime.arrays import decoded, from_lists, to_arrow, to_numpy
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Query, Source
+from sqlmine.sources.refusals import check_total_weight
 
 _OUTPUT_ITEMS = 2**18
 _DATABASE_SHARE = 0.85  # the rest is for reading the source and printing
@@ -153,8 +153,7 @@ class _Steps:
         ]:
             if baskets:
                 raise InputError(f"--weight {fault} in {baskets:,} of the baskets. {cure}.")
-        if (total or 0) > LARGEST_COUNT:
-            raise InputError(f"The weights add up to more than {LARGEST_COUNT}. Scale them down.")
+        check_total_weight(total or 0)
 
     def drop_tables(self) -> None:
         with suppress(SqlmineError):  # they go with the connection anyway

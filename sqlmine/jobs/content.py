@@ -17,8 +17,8 @@ from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Query, Source
 
-# The options that shape the source are left out, since the rows show what they did.
-_DECIDING = ("what to find", "approximate mining", "rules")
+# The sections of options that cannot change a result; the rows show what those of the source did.
+_IRRELEVANT = ("source", "results", "resources")
 
 
 class Content:
@@ -64,7 +64,9 @@ def _sums_in_database(query: Query) -> list[int]:
 
 def _settings(source: Source, workspace: Workspace) -> list[object]:
     options = workspace.options
-    deciding = {each.name for each in fields(Options) if each.metadata["section"] in _DECIDING}
+    deciding = {
+        each.name for each in fields(Options) if each.metadata["section"] not in _IRRELEVANT
+    }
     chosen = {name: value for name, value in options.changed().items() if name in deciding}
     if options.penalties is not None:
         from sqlmine.sam.insertions import read_penalties

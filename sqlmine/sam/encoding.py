@@ -187,8 +187,10 @@ def _weights(largest_group: int, options: Options) -> dict[str, object]:
 
 
 def _frequent_items(items: str, work: Work, workspace: Workspace) -> pa.Table:
-    [frequent] = work.numbers(f"SELECT count(*) FROM {items}")
-    if frequent * _BYTES_PER_FREQUENT_ITEM > workspace.memory_limit // 2:
+    frequent, letters = work.numbers(
+        f"SELECT count(*), sum(length(CAST(item AS text))) FROM {items}"
+    )
+    if frequent * _BYTES_PER_FREQUENT_ITEM + 3 * letters > workspace.memory_limit // 2:
         raise LimitError(
             f"{frequent:,} items are frequent, which is more than fit in memory. "
             "Raise the threshold or --memory-limit."

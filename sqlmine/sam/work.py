@@ -143,9 +143,6 @@ def open_work(database: Database, workspace: Workspace) -> Iterator[Work]:
     settings = {"preserve_insertion_order": "false", "asof_loop_join_threshold": "0"}
     if database.dialect == "postgres":
         memory = f"{min(workspace.memory_limit // 8 // MIB, 128)}MB"
-        # Fixed by a session's first temporary table, so it cannot be set back.
-        with suppress(SqlmineError):
-            database.execute(f"SET temp_buffers = '{memory}'")
         # Work tables have no statistics and no indexes: hashing is the safe plan.
         off = dict.fromkeys(("enable_nestloop", "enable_mergejoin", "enable_sort", "jit"), "off")
         settings = {"work_mem": memory, "enable_hashjoin": "on", **off}

@@ -114,8 +114,11 @@ class InMemory:
         else:
             # The first roots have the smallest branches, so they are the ones to end with.
             roots = roots[::-1]
-        size = len(roots) // (_SLICES_PER_THREAD * self._workspace.threads) + 1
-        return (roots[start : start + size].copy() for start in range(0, len(roots), size))
+        # A root's work grows with its count, and with the number of items that may follow it.
+        counts = self._task.counts[roots].astype(np.float64)
+        shares = np.cumsum(counts / counts.sum() + 1 / len(roots)) / 2
+        slices = (shares * _SLICES_PER_THREAD * self._workspace.threads).astype(np.int64)
+        return map(np.copy, np.split(roots, np.flatnonzero(np.diff(slices)) + 1))
 
     def _report(self, search: np.ndarray) -> None:
         start, end = search["cubes_at"][0], search["cubes_top"][0]

@@ -6,12 +6,13 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import ROOT, Bench, describe_machine
+from benchmarks.harness import GENERATED, ROOT, Bench, describe_machine
 
 
 def main() -> int:
     modules = pkgutil.iter_modules([str(ROOT / "benchmarks")])
-    suites = [module.name for module in modules if not module.ispkg and module.name != "__main__"]
+    suites = [module.name for module in modules if module.name not in ("__main__", "harness")]
+    suites.sort(key=lambda suite: suite == "plots")  # it draws what the others have saved
     parser = argparse.ArgumentParser("python -m benchmarks", description=__doc__)
     add = parser.add_argument
     add("suites", nargs="*", metavar="SUITE", help=f"{', '.join(suites)} (default: all)")
@@ -27,6 +28,7 @@ def main() -> int:
 
     settings = dict(setting.split("=", 1) for setting in args.set)
     bench = Bench(args.data.absolute(), args.only, args.scale, args.repeat, args.timeout, settings)
+    bench.results = GENERATED / "results" / f"scale-{args.scale:g}"
     print(describe_machine())
     for suite in args.suites or suites:
         import_module(f"benchmarks.{suite}").run(bench)

@@ -7,7 +7,7 @@ counts, and `--set plot=FILE` the picture.
 import itertools
 from collections import Counter
 
-from benchmarks.harness import ROOT
+from benchmarks.harness import ROOT, drawing
 from benchmarks.harness.answers import fimi_arrow, fimi_lists
 
 COUNTS = {"census": "1000", "bms1": "200"}
@@ -16,29 +16,37 @@ ITEMS = (10, 20, 40)
 INSERTIONS = {"one": 1, "two": 2, "unlimited": None}
 
 
-def mine(clock, path, min_count, penalty, items, insertions):
+def mine(clock, path, min_count, cases):
+    """A step of a series for each case, in one warm process."""
     import sqlmine
 
     counts = Counter(itertools.chain.from_iterable(fimi_lists(path)))
-    penalties = {item: penalty for item, _ in counts.most_common(items)}
-    options = {"penalties": penalties, "min_weight": penalty**insertions if insertions else 0}
     baskets = fimi_arrow(path)
-    with clock:
-        result = sqlmine.mine(baskets, item="items", min_count=min_count, **options)
-    return result.run.itemsets
+    sqlmine.mine([[1]], min_count=1, penalty=0.5)  # loads the libraries
+    for limit, items, part in cases:
+        options = {
+            "penalties": {item: 1 / part for item, _ in counts.most_common(items)},
+            "min_weight": part ** -INSERTIONS[limit] if INSERTIONS[limit] else 0,
+        }
+        with clock:
+            found = sqlmine.mine(baskets, item="items", min_count=min_count, **options).run.itemsets
+        yield found
 
 
 def run(bench):
     panels = {}
     with bench.table("Approximate mining", "sqlmine") as table:
         for name, default in COUNTS.items():
-            counts = map(int, bench.settings.get(name, default).split(","))
-            for count, limit, items, part in itertools.product(
-                counts, INSERTIONS, ITEMS, PENALTIES
-            ):
-                if bench.wants(case := f"{name} 1/{part} on {items}, {limit}"):
-                    job = (bench.fimi(name), count, 1 / part, items, INSERTIONS[limit])
-                    measure = bench.call(mine, *job)
+            cases = {
+                (limit, items, part): case
+                for limit, items, part in itertools.product(INSERTIONS, ITEMS, PENALTIES)
+                if bench.wants(case := f"{name} 1/{part} on {items}, {limit}")
+            }
+            for count in bench.settings.get(name, default).split(",") if cases else []:
+                measures = bench.series(len(cases), mine, bench.fimi(name), int(count), list(cases))
+                for ((limit, items, part), case), measure in zip(
+                    cases.items(), measures, strict=True
+                ):
                     table.add(f"{case}, count {count}", measure, note=f"{measure.answer} itemsets")
                     if not measure.failure:
                         lines = panels.setdefault(f"{name}, minimum count {count}", {})
@@ -48,10 +56,8 @@ def run(bench):
 
 
 def plot(panels, path):
-    from matplotlib.figure import Figure
-
-    figure = Figure(figsize=(11, 3.4 * len(panels)), layout="constrained")
-    colours = dict(zip(ITEMS, ("#0072b2", "#e69f00", "#009e73"), strict=True))
+    figure = drawing.figure(9, 3 * len(panels))
+    colours = dict(zip(ITEMS, drawing.COLOURS, strict=True))
     dashes = dict(zip(INSERTIONS, (":", "--", "-"), strict=True))
     rows = figure.subplots(len(panels), 2, squeeze=False)
     for row, (title, lines) in zip(rows, panels.items(), strict=True):
@@ -71,4 +77,4 @@ def plot(panels, path):
             axes.set_xticks(range(len(PENALTIES)), [f"1/{part}" for part in PENALTIES])
     legend = rows[0][0].get_legend_handles_labels()
     figure.legend(*legend, title="insertions", loc="outside right upper")
-    figure.savefig(path)
+    drawing.save(figure, path)

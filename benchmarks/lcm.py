@@ -1,4 +1,9 @@
-"""LCM beside pyfim in a warm process: on the known answers, and on thresholds and data unseen."""
+"""LCM beside pyfim in a warm process: on the known answers, and on thresholds and data unseen.
+
+Each tool reports the best of three calls, and stops at a call that takes over 1.5 s.
+"""
+
+from functools import partial
 
 import numpy as np
 
@@ -37,15 +42,18 @@ def long_baskets(rng):
 GENERATED = {zipf: (20, 20, 20), survey: (800, 800, 800), long_baskets: (25, 25, 35)}
 
 
-def ours(clock, path, target, min_count, threads):
+def ours(clock, path, target, min_count):
+    """On two threads, and then on one."""
     import sqlmine
 
+    def mine(baskets, threads):
+        options = {"target": target, "min_count": min_count, "threads": threads}
+        return sqlmine.mine(baskets, item="items", **options).itemsets()
+
     baskets = fimi_arrow(path)
-    options = {"target": target, "min_count": min_count, "threads": threads}
-    sqlmine.mine(baskets, item="items", **options).itemsets()  # warms the process
-    with clock:
-        itemsets = sqlmine.mine(baskets, item="items", **options).itemsets()
-    return digest_arrow(itemsets)
+    mine(baskets[:10], 2)  # loads the kernels and libraries
+    for threads in (2, 1):
+        yield digest_arrow(clock.best(partial(mine, baskets, threads)))
 
 
 def generated(bench: Bench, make):
@@ -71,7 +79,7 @@ def run(bench: Bench) -> None:
             for path, target, min_count, expected in cases:
                 case = f"{path.stem.removesuffix('-7')} {target} {min_count}"
                 if bench.wants(f"{title} {case}"):
-                    two, one = (bench.call(ours, path, target, min_count, n) for n in (2, 1))
+                    two, one = bench.series(2, ours, path, target, min_count)
                     peer = pyfim(bench, path, target, min_count)
                     note = f"{two.answer.itemsets:,} itemsets" if two.answer else ""
                     table.add(case, two, one, peer, expected=expected, note=note)

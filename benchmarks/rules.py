@@ -1,6 +1,7 @@
 """Rules against pyfim and mlxtend; groups and top-k against the plain runs that they resemble.
 
---scale below 1 raises the thresholds, for a quick look.
+Each tool reports the best of three calls in a warm process, and stops at a call that takes over
+1.5 s. --scale below 1 raises the thresholds, for a quick look.
 """
 
 import math
@@ -36,7 +37,7 @@ def _compare_rules(bench, peer, cases, their_job, consequent_size):
             if not bench.wants(f"{peer} {name}"):
                 continue
             job = (bench.fimi(name), _raised(bench, name, count), confidence)
-            ours = bench.call(_our_rules, *job, consequent_size, warm=True)
+            ours = bench.call(_our_rules, *job, consequent_size)
             note = f"{ours.answer[0]:,} rules" if ours.answer else ""
             case = f"{name}, count {job[1]}, confidence {confidence}"
             table.add(case, ours, bench.call(their_job, *job), note=note)
@@ -49,13 +50,17 @@ def _raised(bench, name, count):
     return round(count * (baskets / count) ** ((1 - min(bench.scale, 1)) / 2))
 
 
-def _our_rules(clock, path, count, confidence, consequent_size):
+def _best(clock, relation, source, **options):
     import sqlmine
 
-    baskets = fimi_arrow(path)
+    # Loads the kernels and libraries.
+    sqlmine.mine([[1, 2]], min_count=1, min_confidence=0.5).rules()
+    return clock.best(lambda: getattr(sqlmine.mine(source, **options), relation)())
+
+
+def _our_rules(clock, path, count, confidence, consequent_size):
     options = {"min_confidence": confidence, "max_consequent_size": consequent_size}
-    with clock:
-        rules = sqlmine.mine(baskets, item="items", min_count=count, **options).rules()
+    rules = _best(clock, "rules", fimi_arrow(path), item="items", min_count=count, **options)
     return len(rules), *(
         int(rules[name].to_numpy().sum()) for name in ("count", "antecedent_count")
     )
@@ -66,8 +71,8 @@ def _pyfim_rules(clock, path, count, confidence):
 
     baskets = [*fimi_lists(path), []]  # pyfim omits itemsets that are in every basket
     percent = 100 * confidence - 1e-9  # so that rounding loses no rule on the threshold
-    with clock:
-        rules = fim.arules(baskets, supp=-count, conf=percent, zmin=2, report="abhcl", mode="o")
+    options = {"supp": -count, "conf": percent, "zmin": 2, "report": "abhcl", "mode": "o"}
+    rules = clock.best(lambda: fim.arules(baskets, **options))
     return len(rules), sum(rule[2] for rule in rules), sum(rule[3] for rule in rules)
 
 
@@ -78,9 +83,12 @@ def _mlxtend_rules(clock, path, count, confidence):
 
     baskets = fimi_lists(path)
     frame = pd.DataFrame(TransactionEncoder().fit_transform(baskets))
-    with clock:
+
+    def derive():
         itemsets = fpgrowth(frame, min_support=(count - 0.5) / len(baskets))
-        rules = association_rules(itemsets, len(baskets), min_threshold=confidence - 1e-11)
+        return association_rules(itemsets, len(baskets), min_threshold=confidence - 1e-11)
+
+    rules = clock.best(derive)
     sums = (
         (rules[name] * len(baskets)).round().sum() for name in ("support", "antecedent support")
     )
@@ -96,14 +104,12 @@ def _compare_groups(bench):
     lines = Path(package.origin).parent / "data" / "transactions.parquet"
     rows = bench.scaled(1_500_000)
     path = bench.generated(f"store-months-{rows}.parquet", lambda to: _add_months(lines, rows, to))
-    grouped = bench.call(
-        _mine_sales, path, warm=True, group_by=["store_id", "month"], **STORE_MONTHS
-    )
+    grouped = bench.call(_mine_sales, path, group_by=["store_id", "month"], **STORE_MONTHS)
     found = grouped.answer[0] if grouped.answer else 1
     # Top-k tells the threshold at which one run gives about as many itemsets.
     size = {"max_size": STORE_MONTHS["max_size"]}
     _, count = bench.call(_mine_sales, path, top_k=found, min_count=2, **size).answer
-    plain = bench.call(_mine_sales, path, warm=True, min_count=count, **size)
+    plain = bench.call(_mine_sales, path, min_count=count, **size)
     note = f"{found:,} itemsets; {plain.answer[0]:,} ungrouped, at count {count}"
     with bench.table("Groups (the goal is a ratio above 0.5)", "grouped", "ungrouped") as table:
         table.add("store-months", grouped.answering(None), plain.answering(None), note=note)
@@ -117,10 +123,7 @@ def _add_months(lines, rows, path):
 
 
 def _mine_sales(clock, path, **options):
-    import sqlmine
-
-    with clock:
-        itemsets = sqlmine.mine(path, basket="basket_id", item="product_id", **options).itemsets()
+    itemsets = _best(clock, "itemsets", path, basket="basket_id", item="product_id", **options)
     return len(itemsets), int(itemsets["count"].to_numpy().min(initial=2**62))
 
 
@@ -129,16 +132,12 @@ def _compare_top_k(bench):
         for name, k in TOP_K:
             if not bench.wants(f"top-k {name}"):
                 continue
-            found = bench.call(_mine_fimi, bench.fimi(name), warm=True, top_k=bench.scaled(k))
+            found = bench.call(_mine_fimi, bench.fimi(name), top_k=bench.scaled(k))
             count = found.answer[1] if found.answer else math.inf
-            told = bench.call(_mine_fimi, bench.fimi(name), warm=True, min_count=count)
+            told = bench.call(_mine_fimi, bench.fimi(name), min_count=count)
             table.add(f"{name}, k {bench.scaled(k):,}", found, told, note=f"count {count}")
 
 
 def _mine_fimi(clock, path, **options):
-    import sqlmine
-
-    baskets = fimi_arrow(path)
-    with clock:
-        itemsets = sqlmine.mine(baskets, item="items", **options).itemsets()
+    itemsets = _best(clock, "itemsets", fimi_arrow(path), item="items", **options)
     return digest_arrow(itemsets), int(itemsets["count"].to_numpy().min())

@@ -30,9 +30,9 @@ def in_duckdb(clock, path, min_count, merge):
     import sqlmine
 
     baskets = fimi_arrow(path)
-    with clock:
-        options = {"min_count": min_count, "algorithm": "sam", "merge": merge}
-        itemsets = sqlmine.mine(baskets, item="items", **options).itemsets()
+    options = {"item": "items", "min_count": min_count, "algorithm": "sam", "merge": merge}
+    sqlmine.mine(baskets[:10], **options).itemsets()  # loads the libraries
+    itemsets = clock.best(lambda: sqlmine.mine(baskets, **options).itemsets())
     return digest_arrow(itemsets)
 
 
@@ -105,7 +105,7 @@ def _duckdb(bench, counts):
         for name in DATA_SETS:
             if bench.wants(f"duckdb {name}"):
                 path, count = bench.fimi(name), counts[name]
-                ours = [bench.call(in_duckdb, path, count, merge, warm=True) for merge in MERGES]
+                ours = [bench.call(in_duckdb, path, count, merge) for merge in MERGES]
                 theirs = pyfim(bench, path, "all", count, algorithms=("sam",))
                 note = f"{ours[0].answer.itemsets:,} itemsets" if ours[0].answer else ""
                 table.add(f"{name}, count {count}", *ours, theirs, note=note)
@@ -128,7 +128,7 @@ def _sales(bench):
                 return measure
             return measure.answering(digest_stored("sales", folder / "results.duckdb"))
 
-    title = "SaM in DuckDB under 1GB, as a whole process"
+    title = "SaM under 1GB in DuckDB, as a whole process"
     with bench.table(title, "sort merge", "hash merge", "fim.sam") as table:
         theirs = pyfim(bench, path, "all", count, read=sales_lists, algorithms=("sam",))
         case = f"{baskets:,} baskets, count {count:,}"

@@ -5,8 +5,11 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from benchmarks.harness import Bench, Measure
+from benchmarks import matrix
+from benchmarks.harness import Bench, Measure, fastest
 from benchmarks.harness.answers import digest_arrow, digest_lists
+from benchmarks.harness.peers import race
+from benchmarks.harness.table import saved
 
 
 def allocate(clock, megabytes):
@@ -16,6 +19,34 @@ def allocate(clock, megabytes):
 
 def hang(clock):
     threading.Event().wait()
+
+
+def race_with_a_hanging_rival(clock):
+    return race(clock, [lambda: 7, threading.Event().wait], int)
+
+
+def test_a_stopped_step_keeps_the_steps_before_it():
+    bench = Bench(Path(), [], scale=1, repeat=1, timeout=60, settings={})
+    first, second = bench.series(2, race_with_a_hanging_rival)
+    assert (first.answer, second.failure) == (7, "timeout")
+    assert fastest(first, second) == first
+
+
+def test_a_partial_run_replaces_only_its_rows(tmp_path):
+    bench = Bench(Path(), [], scale=1, repeat=1, timeout=60, settings={}, results=tmp_path)
+    for rows in ({"a": 1, "b": 2}, {"a": 3}):
+        with bench.table("A title", "ours", "peer") as table:
+            for case, seconds in rows.items():
+                table.add(case, Measure(seconds), None)
+    assert saved(tmp_path, "A title") == {"a": {"ours": Measure(3)}, "b": {"ours": Measure(2)}}
+
+
+def test_the_matrix_finds_the_same_by_command_and_api_at_both_sizes(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("benchmarks.harness.bench.GENERATED", tmp_path)
+    bench = Bench(Path(), ["to DuckDB"], scale=0.01, repeat=1, timeout=120, settings={})
+    matrix.run(bench)
+    assert not bench.faults
+    assert "| agree | 2,047 and 2,047 rows |" in capsys.readouterr().out
 
 
 def test_jobs_run_apart_and_are_stopped():

@@ -71,10 +71,8 @@ def digest_arrow(itemsets) -> Digest:
     batches: Iterable = itemsets.to_batches() if hasattr(itemsets, "to_batches") else itemsets
     parts = [Digest(0, 0, 0, 0)]
     for batch in batches:
-        coded = batch["items"].flatten().dictionary_encode()
-        numbers = np.fromiter(map(_number, coded.dictionary.to_pylist()), np.int64)
         sizes = batch["items"].value_lengths().to_numpy()
-        parts.append(_digest(numbers[coded.indices.to_numpy()], sizes, batch["count"].to_numpy()))
+        parts.append(_digest(_numbers(batch["items"].flatten()), sizes, batch["count"].to_numpy()))
     return Digest(*map(sum, zip(*parts, strict=True)))
 
 
@@ -85,6 +83,16 @@ def digest_stored(name: str, db: str | Path) -> Digest:
         return digest_arrow(reader)
 
 
+def _numbers(items) -> np.ndarray:
+    import pyarrow as pa
+
+    if pa.types.is_integer(items.type):
+        return items.to_numpy().astype(np.int64)
+    coded = items.dictionary_encode()
+    numbers = np.fromiter(map(_number, coded.dictionary.to_pylist()), np.int64)
+    return numbers[coded.indices.to_numpy()]
+
+
 def _number(item: int | str) -> int:
     return zlib.crc32(item.encode()) if isinstance(item, str) else item
 
@@ -93,7 +101,7 @@ def _digest(items: np.ndarray, sizes: np.ndarray, counts: np.ndarray) -> Digest:
     if not len(sizes):
         return Digest(0, 0, 0, 0)
     starts, terms = np.cumsum(sizes) - sizes, (items + 1) % _PRIME
-    squares = np.add.reduceat(terms * terms % _PRIME, starts) % _PRIME
+    squares = np.add.reduceat(terms * terms, starts) % _PRIME
     sums = np.add.reduceat(terms, starts) % _PRIME
     checksum = squares * sums % _PRIME * (counts % _PRIME) % _PRIME
     return Digest(len(sizes), int(counts.sum()), int(sizes.sum()), int(checksum.sum()))

@@ -17,7 +17,7 @@ from pathlib import Path
 import psutil
 
 from benchmarks.harness.child import peak_memory
-from benchmarks.harness.table import Measure, Table, fastest
+from benchmarks.harness.table import Measure, Sheet, Table, fastest
 
 ROOT = Path(__file__).parents[2]
 GENERATED = ROOT / "benchmarks" / "data"
@@ -38,6 +38,7 @@ class Bench:
     repeat: int
     timeout: float
     settings: dict[str, str]
+    results: Path | None = None  # the folder in which tables save their figures
     faults: list[str] = field(default_factory=list)
 
     def wants(self, case: str) -> bool:
@@ -48,7 +49,10 @@ class Bench:
 
     def table(self, title: str, *tools: str) -> Table:
         """The first tool is ours. Each ratio is another tool's time over ours."""
-        return Table(title, tools, self.faults)
+        return Table(title, tools, self.faults, self.results)
+
+    def sheet(self, title: str, *columns: str) -> Sheet:
+        return Sheet(title, columns, self.faults, self.results)
 
     def call(self, job: Callable, *args, warm=False, timeout=None, env=None, **kwargs) -> Measure:
         """Run `job(clock, *args, **kwargs)`, a module's function, in a fresh process.
@@ -56,14 +60,20 @@ class Bench:
         The job times its work `with clock:` and returns its answer. `warm` runs it twice in that
         process and measures the second run.
         """
+        return self.series(1, job, *args, warm=warm, timeout=timeout, env=env, **kwargs)[0]
 
-        def once(folder: Path) -> Measure:
-            exchange = folder / "exchange"
-            exchange.write_bytes(pickle.dumps((job, args, kwargs, warm)))
+    def series(
+        self, steps: int, job: Callable, *args, warm=False, timeout=None, env=None, **kwargs
+    ) -> list[Measure]:
+        """Like `call`, for a job that yields an answer after each of its timed steps."""
+
+        def once(folder: Path) -> list[Measure]:
+            (folder / "job").write_bytes(pickle.dumps((job, args, kwargs, warm)))
             program = "from benchmarks.harness.child import main; main()"
-            limit = timeout or self.timeout
-            process = _run(["-c", program, exchange], folder, env, limit, runs=1 + warm)
-            return process if process.failure else Measure(*pickle.loads(exchange.read_bytes()))
+            process = _run(["-c", program], folder, env, timeout or self.timeout, steps + warm)
+            measured = folder / "measured"
+            done = pickle.loads(measured.read_bytes()) if measured.exists() else []
+            return [Measure(*step) for step in done] + [process] * (steps - len(done))
 
         return self._fastest(once)
 
@@ -81,21 +91,21 @@ class Bench:
     def python(self, program: str, *arguments, cwd=None, timeout=None, env=None) -> Measure:
         """Time a program's text as a whole process."""
 
-        def once(folder: Path) -> Measure:
+        def once(folder: Path) -> list[Measure]:
             status, limit = folder / "status", timeout or self.timeout
             process = _run(
                 ["-c", _PROLOGUE + program, status, *arguments], cwd or folder, env, limit
             )
-            return process if process.failure else replace(process, peak=peak_memory(status))
+            return [process if process.failure else replace(process, peak=peak_memory(status))]
 
-        return self._fastest(once)
+        return self._fastest(once)[0]
 
-    def _fastest(self, once: Callable[[Path], Measure]) -> Measure:
-        measures = []
-        while len(measures) < self.repeat and not any(m.failure for m in measures):
+    def _fastest(self, once: Callable[[Path], list[Measure]]) -> list[Measure]:
+        runs = []
+        while len(runs) < self.repeat and not (runs and runs[-1][0].failure):
             with self.folder() as folder:
-                measures.append(once(folder))
-        return fastest(*measures)
+                runs.append(once(folder))
+        return [fastest(*step) for step in zip(*runs, strict=True)]
 
     @contextlib.contextmanager
     def folder(self):
@@ -148,6 +158,8 @@ def _run(arguments: list, cwd: Path, env: dict | None, limit: float, runs: int =
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)
+    if process.returncode == -signal.SIGALRM:  # the job set its own time-out
+        return Measure(0, failure="timeout")
     if process.returncode:
         print(errors, file=sys.stderr)
         return Measure(float("inf"), failure=f"exit {process.returncode}")

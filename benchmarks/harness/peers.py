@@ -1,11 +1,14 @@
 """pyfim, Borgelt's miners in C: lists in, lists out."""
 
-import time
-from collections.abc import Callable
+import signal
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 
 from benchmarks.harness import Bench, Clock, Measure, fastest
-from benchmarks.harness.answers import Digest, digest_lists, fimi_lists
+from benchmarks.harness.answers import digest_lists, fimi_lists
+
+ALGORITHMS = ("fpgrowth", "eclat")
 
 
 def pyfim(
@@ -15,21 +18,36 @@ def pyfim(
     min_count: int,
     *,
     read: Callable[[Path], list] = fimi_lists,
-    algorithms: tuple[str, ...] = ("fpgrowth", "eclat"),
+    algorithms: tuple[str, ...] = ALGORITHMS,
 ) -> Measure:
     """The fastest of the algorithms. Reading the baskets is not timed."""
-    job = (read, path, target, min_count)
-    began = time.perf_counter()
-    best = bench.call(_mine, algorithms[0], *job)
-    # Either can take minutes where the other takes a second, and only the faster one counts.
-    patience = 1 + 1.1 * (time.perf_counter() - began) / bench.repeat
-    return fastest(best, *(bench.call(_mine, a, *job, timeout=patience) for a in algorithms[1:]))
+    return fastest(*bench.series(len(algorithms), _mine, algorithms, read, path, target, min_count))
 
 
-def _mine(clock: Clock, algorithm: str, read, path: Path, target: str, min_count: int) -> Digest:
+def race(clock: Clock, rivals: list[Callable], answer: Callable) -> Iterator:
+    """A step of a series for each rival. One that falls well behind ends the process.
+
+    Either algorithm can take minutes where the other takes a second, and only the faster counts.
+    """
+    patience = 0.0  # the first rival has no limit
+
+    def within_patience(rival: Callable):
+        nonlocal patience
+        signal.setitimer(signal.ITIMER_REAL, patience)  # with no handler, it stops C code too
+        output = rival()
+        signal.setitimer(signal.ITIMER_REAL, patience := 0.0)  # its repeats have no limit
+        return output
+
+    for rival in rivals:
+        found = answer(clock.best(partial(within_patience, rival)))
+        patience = 0.3 + 1.25 * clock.seconds
+        yield found
+
+
+def _mine(clock: Clock, algorithms, read, path: Path, target: str, min_count: int) -> Iterator:
     import fim
 
     baskets = [*read(path), []]  # pyfim omits itemsets that are in every basket
-    with clock:
-        itemsets = getattr(fim, algorithm)(baskets, target=target[0], supp=-min_count, report="a")
-    return digest_lists(itemsets)
+    options = {"target": target[0], "supp": -min_count, "report": "a"}
+    rivals = [partial(getattr(fim, name), baskets, **options) for name in algorithms]
+    return race(clock, rivals, digest_lists)

@@ -1,6 +1,10 @@
-"""Measures, and the Markdown table that compares them."""
+"""Measures, the Markdown tables that compare them, and the figures that the tables save."""
 
+import json
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from statistics import geometric_mean
 from typing import Any, Self
 
@@ -27,13 +31,64 @@ def fastest(*measures: Measure) -> Measure:
     return min(measures, key=lambda measure: (bool(measure.failure), measure.seconds))
 
 
-class Table:
-    """Use in a `with`. Rows appear as they are measured, and the geometric means at the end."""
+class Sheet:
+    """A table of any columns. Rows are printed and saved as they are measured."""
 
-    def __init__(self, title: str, tools: tuple[str, ...], faults: list[str]) -> None:
-        self._title, self._tools, self._faults = title, tools, faults
-        self._ratios: list[list[tuple[float, bool]]] = [[] for _ in tools[1:]]
+    def __init__(
+        self, title: str, columns: Sequence[str], faults: list[str], results: Path | None
+    ) -> None:
+        self._title, self._columns, self._faults, self._results = title, columns, faults, results
         self._rows = 0
+
+    def check(self, case: str, ours: Sequence[Measure], *others: Measure | None) -> str:
+        """Record a fault if one of ours failed or any answers differ, and give the verdict."""
+        self._faults += [f"{self._title}, {case}: {m.failure}" for m in ours if m.failure]
+        answers = [m.answer for m in (*ours, *others) if m and m.answer is not None]
+        if any(answer != answers[0] for answer in answers):
+            self._faults.append(f"{self._title}, {case}: the answers differ: {answers}")
+            return "DIFFER"
+        return "agree" if len(answers) > 1 else ""
+
+    def show(self, case: str, cells: list[str], verdict: str = "", note: str = "") -> None:
+        if not self._rows:
+            print(f"\n### {self._title}\n\n| case | {' | '.join(self._columns)} | answers | note |")
+            print("|---|" + "--:|" * len(self._columns) + "---|---|")
+        self._rows += 1
+        print(f"| {' | '.join([case, *cells, verdict, note])} |", flush=True)
+
+    def save(self, case: str, measures: dict[str, Measure | None]) -> None:
+        """Replace this case's figures, and keep those of the others."""
+        if not self._results:
+            return
+        self._results.mkdir(parents=True, exist_ok=True)
+        path = self._results / f"{_slug(self._title)}.json"
+        rows = json.loads(path.read_text()) if path.exists() else {}
+        rows[case] = {
+            name: {"seconds": m.seconds, "peak": m.peak, "failure": m.failure}
+            for name, m in measures.items()
+            if m and m.failure in (None, "timeout")
+        }
+        path.write_text(json.dumps(rows, indent=1))
+
+
+def saved(results: Path, title: str) -> dict[str, dict[str, Measure]]:
+    """Measures by case and by name, from the latest table whose title starts so."""
+    paths = sorted(results.glob(f"{_slug(title)}*.json"), key=lambda path: path.stat().st_mtime)
+    rows = json.loads(paths[-1].read_text()) if paths else {}
+    return {case: {name: Measure(**m) for name, m in row.items()} for case, row in rows.items()}
+
+
+class Table(Sheet):
+    """Tools side by side. Use in a `with`, which ends with the geometric means."""
+
+    def __init__(
+        self, title: str, tools: tuple[str, ...], faults: list[str], results: Path | None
+    ) -> None:
+        columns = [f"{tools[0]} s", "MB"]
+        columns += [column for tool in tools[1:] for column in (f"{tool} s", "MB", "ratio")]
+        super().__init__(title, columns, faults, results)
+        self._tools = tools
+        self._ratios: list[list[tuple[float, bool]]] = [[] for _ in tools[1:]]
 
     def __enter__(self) -> Self:
         return self
@@ -42,37 +97,30 @@ class Table:
         """One measure for each tool, or None where a tool was not run. Answers must agree."""
         ours, *others = measures
         assert ours is not None
-        answers = [expected, *(measure.answer for measure in measures if measure)]
-        answers = [answer for answer in answers if answer is not None]
-        verdict = "agree" if len(answers) > 1 else ""
-        if any(answer != answers[0] for answer in answers):
-            verdict = "DIFFER"
-            self._faults.append(f"{self._title}, {case}: the answers differ: {answers}")
-        if ours.failure:
-            self._faults.append(f"{self._title}, {case}: {ours.failure}")
-        cells = [case, *ours.cells()]
+        verdict = self.check(case, [ours], *others, Measure(0, answer=expected))
+        cells = ours.cells()
         for other, ratios in zip(others, self._ratios, strict=True):
             ratio = ""
             if other and not ours.failure and other.failure in (None, "timeout"):
                 ratios.append((other.seconds / ours.seconds, bool(other.failure)))
                 ratio = _mean(ratios[-1:])
             cells += [*(other.cells() if other else ["", ""]), ratio]
-        self._print([*cells, verdict, note])
+        self.show(case, cells, verdict, note)
+        self.save(case, dict(zip(self._tools, measures, strict=True)))
 
     def __exit__(self, *error: object) -> None:
         if self._rows > 1 and any(self._ratios):
             means = [cell for ratios in self._ratios for cell in ("", "", _mean(ratios))]
-            self._print(["**geometric mean**", "", "", *means, "", ""])
+            self.show("**geometric mean**", ["", "", *means])
 
-    def _print(self, cells: list[str]) -> None:
-        if not self._rows:
-            ours, *others = self._tools
-            header = ["case", f"{ours} s", "MB"]
-            header += [cell for tool in others for cell in (f"{tool} s", "MB", "ratio")]
-            print(f"\n### {self._title}\n\n| {' | '.join(header)} | answers | note |")
-            print("|---|" + "--:|" * (len(header) - 1) + "---|---|")
-        self._rows += 1
-        print(f"| {' | '.join(cells)} |", flush=True)
+
+def quotient(above: Measure, below: Measure, factor: float = 1) -> str:
+    """A cell with the ratio of two times, empty if either is unknown."""
+    return "" if above.failure or below.failure else f"{factor * above.seconds / below.seconds:.2f}"
+
+
+def _slug(title: str) -> str:
+    return re.sub(r"\W+", "-", title.lower())
 
 
 def _mean(ratios: list[tuple[float, bool]]) -> str:

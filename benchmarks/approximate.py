@@ -73,7 +73,7 @@ def plot(panels, path):
                     marker=".",
                     label=f"{items} items, {limit}",
                 )
-            axes.set(title=title, xlabel="penalty", ylabel=label, yscale="log")
+            axes.set(title=title, xlabel="penalty", ylabel=label, ylim=(0, None))
             axes.set_xticks(range(len(PENALTIES)), [f"1/{part}" for part in PENALTIES])
     legend = rows[0][0].get_legend_handles_labels()
     figure.legend(*legend, title="insertions", loc="outside right upper")

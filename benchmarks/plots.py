@@ -9,6 +9,7 @@ from benchmarks import matrix
 from benchmarks.harness import ROOT, Bench
 from benchmarks.harness.drawing import COLOURS, figure, save
 from benchmarks.harness.table import saved
+from benchmarks.matrix.features import FEATURES
 from benchmarks.matrix.peers import PEERS
 
 GROWTH_GOAL = 13
@@ -52,6 +53,7 @@ def sam(tables):
 
 def features(tables):
     [rows] = tables.values()
+    rows = {feature.name: rows[feature.name] for feature in FEATURES if feature.name in rows}
     drawn, (ratio, growth) = _panels(2, len(rows), sharey=True)
     _dots(ratio, list(rows), {peer: _ratios(rows, peer, "API large") for peer in PEERS}, line=1)
     ratio.set_xlabel("the peer's or floor's time over sqlmine's")

@@ -116,7 +116,10 @@ class Table(Sheet):
 
 def quotient(above: Measure, below: Measure, factor: float = 1) -> str:
     """A cell with the ratio of two times, empty if either is unknown."""
-    return "" if above.failure or below.failure else f"{factor * above.seconds / below.seconds:.2f}"
+    if above.failure or below.failure:
+        return ""
+    ratio = factor * above.seconds / below.seconds
+    return f"{ratio:.2f}" if ratio >= 0.1 else f"{ratio:.2g}"
 
 
 def _slug(title: str) -> str:

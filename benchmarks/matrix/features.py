@@ -58,7 +58,7 @@ FEATURES = [
     _mine("target all"),
     _mine("target closed", target="closed"),
     _mine("target maximal", target="maximal"),
-    _mine("rules", min_confidence=0.5),
+    _mine("rules", min_support=0.0005, min_confidence=0.1),
     _mine("top-k, LCM", top_k=10_000),
     _mine("weights", shape="weighted", peer="floor", sql=_WEIGH, weight="weight"),
     _mine("thousands of tiny groups", shape="groups", min_support=0.2, group_by="store"),

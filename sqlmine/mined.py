@@ -8,7 +8,7 @@ itemset, and any of its codes tells its group.
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, runtime_checkable
 
 import numpy as np
 import pyarrow as pa
@@ -76,6 +76,16 @@ class Miner(Protocol):
 
     def count(self, itemsets: Iterable[pa.ListArray]) -> Iterator[np.ndarray]:
         """For each batch of non-empty itemsets, as ascending codes: their exact int64 counts."""
+
+
+@runtime_checkable
+class ResumableMiner(Miner, Protocol):
+    """Each itemset is owned by one item, the same one in every run on the same input."""
+
+    def mine_in_steps(
+        self, sink: Sink, finished: np.ndarray | None = None, waves: int = 1
+    ) -> Iterator[np.ndarray]:
+        """As `mine`, without the `finished` items. Yields the codes of items as they finish."""
 
 
 @dataclass

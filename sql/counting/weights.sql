@@ -1,8 +1,8 @@
--- Reads sqlmine_count_lines. Gives the number of baskets whose weight is NULL, negative or not the
--- same on all their rows, and the sum of all weights.
-SELECT count(*) FILTER (WHERE missing),
-       count(*) FILTER (WHERE lowest < 0),
-       count(*) FILTER (WHERE lowest < highest),
+-- Reads sqlmine_count_lines. Gives whether a weight is NULL, the lowest weight, the two ends of the
+-- weights of one basket whose rows disagree (or NULL), and the sum over all baskets.
+SELECT bool_or(missing),
+       min(lowest),
+       min(ARRAY[lowest, highest]) FILTER (WHERE lowest < highest),
        sum(highest)
 FROM (
     SELECT bool_or(weight IS NULL) AS missing, min(weight) AS lowest, max(weight) AS highest

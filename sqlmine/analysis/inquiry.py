@@ -30,7 +30,7 @@ class Inquiry:
     ) -> None:
         self.result, self.database, self.workspace, self.group = result, database, workspace, group
         self._values: dict[str, object] = {}
-        self.columns = database.describe("SELECT * FROM itemsets")
+        self.columns = database.columns("itemsets")
         self.item_type: pa.DataType = self.columns.field("items").type.value_type
         self._fragments = {
             "groups": "".join(f"{quote(name)}, " for name in result.group_names),

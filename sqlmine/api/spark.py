@@ -1,11 +1,11 @@
 """A run on Spark, and results as Spark DataFrames."""
 
-from contextlib import closing, nullcontext
+from contextlib import closing
 from typing import TYPE_CHECKING, Any
 
-from sqlmine.api.mine import mine_source
+from sqlmine.api.mining import Mining
 from sqlmine.errors import InputError
-from sqlmine.mined import Mined, StagedItemsets
+from sqlmine.mined import StagedItemsets
 from sqlmine.results import Result, open_destination
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.spark import refuse_unsupported, require_pyspark
@@ -32,19 +32,23 @@ def run_on_spark(given: Any, workspace: Workspace) -> Result:
         ):
             rows = open_input(given, cluster, workspace)
             source = rows.source
-            for option in ("require_item", "exclude_item", "consequent"):
-                source.typed_items(getattr(options, option), option)  # refused before any task
+            source.check_named_items(options)
             if options.out_parquet:
                 with open_folder(source, cluster, workspace) as folder:
                     miner = SparkLcm(rows, cluster, workspace)
+                    mining = Mining(source, miner, workspace)
                     # Only rules need the itemsets on the driver.
-                    mined = Mined(miner.catalog, StagedItemsets(miner.catalog, workspace), None)
-                    if options.min_confidence is not None:
-                        mined = mine_source(source, workspace, nullcontext(miner))
+                    if options.min_confidence is None:
+                        itemsets = StagedItemsets(miner.catalog, workspace)
+                    else:
+                        itemsets = mining.search()
+                    mined = mining.derive(itemsets)
                     return folder.publish(miner.found, mined)
-            destination.claim(source)
-            mined = mine_source(source, workspace, nullcontext(SparkLcm(rows, cluster, workspace)))
-        return destination.publish(mined)
+            claim = destination.claim(source)
+            mining = Mining(source, SparkLcm(rows, cluster, workspace), workspace)
+            mined = mining.derive(mining.search())
+            del mining  # its memory is for publishing
+        return claim.publish(mined)
 
 
 def to_spark(

@@ -1,6 +1,5 @@
 """What changed between two runs of one name."""
 
-from sqlmine.changes.copy import Copy
-from sqlmine.changes.recount import with_recounts
+from sqlmine.changes.recount import Recount
 
-__all__ = ["Copy", "with_recounts"]
+__all__ = ["Recount"]

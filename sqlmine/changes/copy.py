@@ -24,13 +24,13 @@ def stays_in_database(source: Source, workspace: Workspace) -> bool:
 def frozen(source: Source) -> Source:
     """The source with a query that gives the same rows each time. They stay in its database."""
     assert source.query
+    if source.query.frozen:
+        return source
     database = source.query.database
-    if not source.query.sql.endswith("sqlmine_frozen"):
-        number = "" if source.basket_names else "row_number() OVER () AS basket_0,"
-        freeze = database.sql("changes/freeze", source=source.query.sql, row_number=number)
-        database.execute(freeze, source.query.values)
-    columns = ", ".join(source.schema.names)
-    return replace(source, query=Query(database, _FROZEN.replace("*", columns), {}))
+    freeze = database.sql("changes/freeze", source=source.query.sql, row_number=source.row_number)
+    database.execute(freeze, source.query.values)
+    rows = f"SELECT {', '.join(source.schema.names)} FROM sqlmine_frozen"
+    return replace(source, query=Query(database, rows, {}, frozen=True))
 
 
 class Copy:

@@ -107,14 +107,9 @@ def _count_in(lines: Source, sets: Lists, workspace: Workspace) -> np.ndarray:
 
 def _faded_lines(rows: Query, source: Source, members: pa.Table) -> Source:
     database = rows.database
-    database.create_table("sqlmine_members", members.schema, temporary=True)
-    database.insert("sqlmine_members", members.to_reader())
-    database.execute("ANALYZE sqlmine_members")
-    # NULL is a group. PostgreSQL can hash arrays, whose NULLs are equal, but not IS NOT DISTINCT.
-    postgres = database.dialect == "postgres"
-    equal = " AND ARRAY[{}] = ARRAY[{}]" if postgres else " AND {} IS NOT DISTINCT FROM {}"
+    database.upload("sqlmine_members", members)
     same_group = (
-        equal.format(f"CAST(group_{at} AS {database.type_name(kind)})", f"key_{at}")
+        database.sql("changes/same_group", position=at, type=database.type_name(kind))
         for at, kind in enumerate(members.schema.types[4:])
     )
     database.execute(
@@ -126,7 +121,7 @@ def _faded_lines(rows: Query, source: Source, members: pa.Table) -> Source:
             item="unnest(item)" if source.has_lists else "item",
             item_type=database.type_name(source.item_type),
             weight="weight" if "weight" in source.schema.names else "1",
-            same_group="".join(same_group),
+            same_group=" ".join(same_group),
         )
     )
     query = Query(database, "SELECT * FROM sqlmine_faded_lines", {})

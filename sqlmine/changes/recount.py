@@ -16,25 +16,35 @@ from sqlmine.results.shape import GONE_KINDS, SIDES
 from sqlmine.runtime.arrays import to_arrow, to_lists, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import Source
 
 _ROWS_AT_ONCE = 2**15
 _COUNTING_SHARE = 0.6
 
 
-def with_recounts(
-    mined: Mined, earlier: Earlier, miner: Miner, source: Copy, workspace: Workspace
-) -> Mined:
-    """The result matters more than its diff, so it is published without them if need be."""
-    workspace.phase("recounting")
-    try:
-        gone = _recount(mined, earlier, miner, source, workspace)
-        return Recounted(mined.catalog, mined.itemsets, mined.rules, gone)
-    # Two types of item may be stored alike, and an earlier item then not fit today's.
-    except (BusyError, LimitError, pa.ArrowInvalid) as error:
-        workspace.progress.note(f"sqlmine diff will lack the counts of what has vanished. {error}")
-        return mined
-    finally:
-        source.discard()
+class Recount:
+    """Give `source` to the miner, so that what it reads can be counted again."""
+
+    def __init__(self, source: Source, earlier: Earlier, workspace: Workspace) -> None:
+        self._earlier, self._workspace = earlier, workspace
+        self._copy = Copy(source, workspace)
+        self.source = self._copy.source
+
+    def added_to(self, mined: Mined, miner: Miner) -> Mined:
+        """The result matters more than its diff, so if need be it goes without the counts."""
+        workspace = self._workspace
+        workspace.phase("recounting")
+        try:
+            gone = _recount(mined, self._earlier, miner, self._copy, workspace)
+            return Recounted(mined.catalog, mined.itemsets, mined.rules, gone)
+        # Two types of item may be stored alike, and an earlier item then not fit today's.
+        except (BusyError, LimitError, pa.ArrowInvalid) as error:
+            workspace.progress.note(
+                f"sqlmine diff will lack the counts of what has vanished. {error}"
+            )
+            return mined
+        finally:
+            self._copy.discard()
 
 
 def _recount(

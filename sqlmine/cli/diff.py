@@ -56,7 +56,7 @@ def run(args: argparse.Namespace) -> None:
             _print_overview(diff, database, args)
         else:
             kind = args.what or "itemsets"
-            columns = database.describe(f"SELECT * FROM {kind}").names
+            columns = database.columns(kind).names
             query = _largest(database, kind, columns, args.change, args.limit or LARGEST_COUNT)
             print_rows(database.stream(query), args.format)
 

@@ -10,10 +10,11 @@ import pyarrow as pa
 from sqlmine.counting.wanted import Wanted, read_wanted
 from sqlmine.db import Database, work_database
 from sqlmine.errors import InputError, SqlmineError
+from sqlmine.options import Options
 from sqlmine.runtime.arrays import decoded, from_lists, to_arrow, to_numpy
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Query, Source
-from sqlmine.sources.refusals import check_total_weight
+from sqlmine.sources.refusals import bad_weight, check_total_weight, mixed_weights
 
 _OUTPUT_ITEMS = 2**18
 _DATABASE_SHARE = 0.85  # the rest is for reading the source and printing
@@ -32,7 +33,7 @@ def count_itemsets(
         stack.callback(steps.drop_tables)
         workspace.phase("read")
         steps.load(wanted)
-        steps.read_source()
+        steps.read_source(workspace.options)
         workspace.phase("count")
         steps.run("bitmaps")
         steps.run("matches")
@@ -90,17 +91,16 @@ def _as_query(source: Source, workspace: Workspace) -> Iterator[Query]:
 
 class _Steps:
     def __init__(self, source: Source, query: Query) -> None:
-        self._source, self._query = source, query
+        self._query = query
         self._database: Database = query.database
         self._weighted = "weight" in source.schema.names
         groups, keys = source.group_columns, source.basket_columns or ["basket_0"]
         named = zip(keys, source.basket_names or [None], strict=True)
         shown = [column for column, name in named if name not in source.group_names]
         weight = ["weight"] if self._weighted else []
-        postgres = self._database.dialect == "postgres"
         self._fragments = {
             "source": query.sql,
-            "row_number": "" if source.basket_names else "row_number() OVER () AS basket_0,",
+            "row_number": source.row_number,
             "item": "unnest(array_append(item, NULL))" if source.has_lists else "item",
             "item_type": self._database.type_name(source.item_type),
             "weight": "weight" if self._weighted else "1",
@@ -109,8 +109,8 @@ class _Steps:
             "grouping": ", ".join(groups) or "()",
             "keys": ", ".join(keys),
             "shown": "".join(f", {name}" for name in groups + shown + weight),
-            "bits": "CAST(bits AS BIT(64))" if postgres else "bits",
-            "temporary": "pg_temp" if postgres else "temp.main",
+            "bits": self._database.sql("counting/bits"),
+            "temporary": self._database.temporary_schema,
             "group_id": self._rank(groups),
             "run": self._rank([*groups, *weight]),
             "basket": self._rank([*groups, *weight, *keys]),
@@ -130,29 +130,21 @@ class _Steps:
         offsets, codes = from_lists(wanted.codes)
         ids = np.repeat(np.arange(1, len(offsets)), np.diff(offsets))
         numbered = to_arrow(np.arange(len(wanted.items), dtype=np.int32))
-        for name, table in {
-            "sqlmine_count_items": pa.table({"code": numbered, "item": wanted.items}),
-            "sqlmine_count_members": pa.table(
-                {"itemset_id": to_arrow(ids), "code": to_arrow(codes)}
-            ),
-        }.items():
-            self._database.create_table(name, table.schema, temporary=True)
-            self._database.insert(name, table.to_reader())
-            self._database.execute(f"ANALYZE {name}")
+        items = pa.table({"code": numbered, "item": wanted.items})
+        members = pa.table({"itemset_id": to_arrow(ids), "code": to_arrow(codes)})
+        self._database.upload("sqlmine_count_items", items)
+        self._database.upload("sqlmine_count_members", members)
         self._database.rebudget(_DATABASE_SHARE)
 
-    def read_source(self) -> None:
+    def read_source(self, options: Options) -> None:
         self._database.execute(self.sql("lines"), self._query.values)
         if not self._weighted:
             return
-        [(missing, negative, varying, total)] = self._database.fetch(self.sql("weights"))
-        for baskets, fault, cure in [
-            (missing, "is NULL", "Fill it in"),
-            (negative, "is negative", "Leave such baskets out"),
-            (varying, "differs between the rows", "Name a column that describes the whole basket"),
-        ]:
-            if baskets:
-                raise InputError(f"--weight {fault} in {baskets:,} of the baskets. {cure}.")
+        [(missing, lowest, mixed, total)] = self._database.fetch(self.sql("weights"))
+        if missing or (lowest or 0) < 0:
+            raise bad_weight(None if missing else lowest, options)
+        if mixed:
+            raise mixed_weights(*mixed)
         check_total_weight(total or 0)
 
     def drop_tables(self) -> None:

@@ -25,6 +25,9 @@ class Database(ABC):
     """One connection. Statements bind values as `$name`; failures are SqlmineErrors."""
 
     dialect: ClassVar[Literal["duckdb", "postgres"]]
+    temporary_schema: ClassVar[str]
+    ignores_case: ClassVar[bool] = False  # even of quoted names
+    longest_name: ClassVar[int | None] = None  # bytes; longer names are cut without a word
     _begin_snapshot: ClassVar[str] = "BEGIN"
 
     def __init__(self, label: str, workspace: Workspace | None) -> None:
@@ -51,6 +54,10 @@ class Database(ABC):
     def describe(self, sql: str, values: Values = None) -> pa.Schema:
         """The columns of a SELECT, without running it."""
 
+    def columns(self, relation: str) -> pa.Schema:
+        """Those of a table or view, whose name is quoted already."""
+        return self.describe(f"SELECT * FROM {relation}")
+
     @abstractmethod
     def stream(
         self, sql: str, values: Values = None, *, batch_rows: int = BATCH_ROWS
@@ -75,6 +82,12 @@ class Database(ABC):
 
         A `fresh` table was created in this transaction. Even older snapshots will see its rows.
         """
+
+    def upload(self, table: str, rows: pa.Table) -> None:
+        """Make a temporary table, with the statistics that joins need."""
+        self.create_table(table, rows.schema, temporary=True)
+        self.insert(table, rows.to_reader())
+        self.execute(f"ANALYZE {table}")
 
     @abstractmethod
     def alias(self, queries: Mapping[str, str]) -> None:

@@ -37,6 +37,8 @@ class DuckDB(Database):
     """An instance that is not `ours` is the caller's, and keeps its memory limit and threads."""
 
     dialect = "duckdb"
+    temporary_schema = "temp.main"
+    ignores_case = True
 
     def __init__(
         self,

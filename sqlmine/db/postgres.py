@@ -31,6 +31,8 @@ _TOKENS = re.compile(
 
 class Postgres(Database):
     dialect = "postgres"
+    temporary_schema = "pg_temp"
+    longest_name = 63
     _begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 
     def __init__(self, url: str, workspace: Workspace | None) -> None:

@@ -7,9 +7,11 @@ from sqlmine.analysis.export import RELATIONS, chosen_format
 from sqlmine.analysis.inquiry import checked
 from sqlmine.db import is_url
 from sqlmine.errors import InputError
-from sqlmine.jobs.file import ITEM_KEYS, Job
+from sqlmine.jobs.file import Job
 from sqlmine.options.values import one_of
-from sqlmine.results import open_destination
+from sqlmine.results.holds import open_hold
+from sqlmine.results.replacing import find_stored
+from sqlmine.results.run import Run, storable
 from sqlmine.results.shape import Shape
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source
@@ -18,23 +20,20 @@ from sqlmine.spark import refuse_unsupported, require_pyspark, spark_wanted
 
 def check_job(job: Job, workspace: Workspace) -> None:
     options = job.options
-    location = options.out or options.db
     if spark_wanted(job.source, options):
         refuse_unsupported(job.source, options)
         require_pyspark()
-    with open_destination(workspace) as destination:
-        destination.rehearse()
-        with open_source(job.source, workspace, job.params) as source:
-            if location:
-                destination.inspect(Shape.of(source, options.approximate))
-            for option in ITEM_KEYS:
-                source.typed_items(getattr(options, option), option)
-            if options.penalties is not None:
-                from sqlmine.sam.insertions import read_penalties
+    with open_hold(workspace) as hold, open_source(job.source, workspace, job.params) as source:
+        if hold:
+            run = Run(name=storable(options.name or "result"), options={})
+            find_stored(hold, run, Shape.of(source, options.approximate), workspace)
+        source.check_named_items(options)
+        if options.penalties is not None:
+            from sqlmine.sam.insertions import read_penalties
 
-                read_penalties(source, workspace)
-    if location and not is_url(location):
-        _check_folder(location)
+            read_penalties(source, workspace)
+    if hold and not is_url(hold.location):
+        _check_folder(hold.location)
 
 
 def check_exports(job: Job) -> None:

@@ -12,11 +12,11 @@ from urllib.parse import quote
 from sqlmine.db import is_url
 from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options import Options
+from sqlmine.options.settings import ITEM_OPTIONS
 from sqlmine.sources.relations import as_select
 
 _KEYS = ("source", "params", "exports", *(option.name for option in fields(Options)))
 _EXPORT_KEYS = ("out", "what", "format")
-ITEM_KEYS = ("require_item", "exclude_item", "consequent")
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
 # Everything in which a `$name` is no parameter comes first.
 _PARAMETER = re.compile(
@@ -72,7 +72,7 @@ class JobFile:
         values = _bound(source, stated[0] | stated[1], params)
         exports = _exports(settings.pop("exports", []))
         settings.pop("params", None)
-        given = {key: v if key in ITEM_KEYS else _expanded(v) for key, v in settings.items()}
+        given = {key: v if key in ITEM_OPTIONS else _expanded(v) for key, v in settings.items()}
         if "spark" in given and values:
             raise InputError("Spark takes no parameters. Drop spark, or name files as the source.")
         if "out_parquet" not in given:

@@ -2,26 +2,23 @@
 
 import hashlib
 
-from sqlmine.api.mine import mine_source, run
+from sqlmine.api.mine import run
+from sqlmine.api.mining import open_mining
 from sqlmine.db import shown
 from sqlmine.jobs.checkpoints import Checkpoints
 from sqlmine.jobs.content import Content
 from sqlmine.jobs.file import Job
-from sqlmine.mined import Miner
+from sqlmine.mined import Mined, ResumableMiner, StagedItemsets
 from sqlmine.results import Result, open_destination
-from sqlmine.runtime.spool import Spool
+from sqlmine.results.destination import Claim
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources import open_source
+from sqlmine.sources import Source, open_source
 from sqlmine.spark import spark_wanted
 
 # A search that fits in memory is saved between waves. More waves lose less work in a crash, but
 # each needs enough items to keep all threads busy.
 _MOST_WAVES = 32
 _ITEMS_PER_THREAD = 4
-
-
-class _Unchanged(Exception):
-    """Leaves the miner before it has searched."""
 
 
 def mine_job(job: Job, workspace: Workspace, fresh: bool) -> tuple[Result, bool]:
@@ -32,37 +29,36 @@ def mine_job(job: Job, workspace: Workspace, fresh: bool) -> tuple[Result, bool]
     place = [shown(str(options.out or options.db)), options.schema, options.name]
     checkpoints = Checkpoints(ascii(place), workspace)
     checkpoints.expire()
-
-    def search(miner: Miner, itemsets: Spool) -> None:
-        fingerprint = destination.run.fingerprint = content.fingerprint()
-        if fresh:
-            checkpoints.discard()
-        elif destination.is_unchanged():
-            raise _Unchanged
-        _resume(miner, itemsets, checkpoints, fingerprint, workspace)
-
     with open_destination(workspace) as destination:
         if job.params:
             destination.run.options["params"] = {k: str(v) for k, v in job.params.items()}
-        try:
-            with open_source(job.source, workspace, job.params) as source:
-                destination.claim(source)
-                content = Content(source, workspace)
-                mined = mine_source(
-                    content.source, workspace, earlier=destination.earlier, search=search
-                )
-        except _Unchanged:
-            mined = None
-        result = destination.publish(mined) if mined else destination.skip()
+        with open_source(job.source, workspace, job.params) as source:
+            claim = destination.claim(source)
+            mined = _mine_if_changed(source, claim, checkpoints, workspace, fresh)
+        result = claim.publish(mined) if mined else claim.skip()
         checkpoints.discard()
         return result, mined is not None
 
 
+def _mine_if_changed(
+    source: Source, claim: Claim, checkpoints: Checkpoints, workspace: Workspace, fresh: bool
+) -> Mined | None:
+    content = Content(source, workspace)
+    with open_mining(content.source, claim.stored.earlier, workspace) as mining:
+        fingerprint = claim.run.fingerprint = content.fingerprint()
+        if fresh:
+            checkpoints.discard()
+        elif claim.stored.has(fingerprint):
+            return None
+        if isinstance(mining.miner, ResumableMiner):
+            return mining.derive(_resume(mining.miner, checkpoints, fingerprint, workspace))
+        return mining.derive(mining.search())
+
+
 def _resume(
-    miner: Miner, itemsets: Spool, checkpoints: Checkpoints, fingerprint: str, workspace: Workspace
-) -> None:
-    if not (mine_in_steps := getattr(miner, "mine_in_steps", None)):
-        return miner.mine(itemsets.append)
+    miner: ResumableMiner, checkpoints: Checkpoints, fingerprint: str, workspace: Workspace
+) -> StagedItemsets:
+    itemsets = StagedItemsets(miner.catalog, workspace)
     counts = miner.catalog.count
     # Saved itemsets are codes, which must mean what they meant then.
     search = fingerprint + hashlib.sha256(counts.tobytes()).hexdigest()
@@ -72,4 +68,5 @@ def _resume(
             f"Resuming from a checkpoint: {len(finished):,} of {len(counts):,} items are finished."
         )
     waves = min(max(len(counts) // (_ITEMS_PER_THREAD * workspace.threads), 2), _MOST_WAVES)
-    checkpoints.follow(mine_in_steps(itemsets.append, finished, waves), itemsets)
+    checkpoints.follow(miner.mine_in_steps(itemsets.append, finished, waves), itemsets)
+    return itemsets

@@ -11,6 +11,7 @@ from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options import values
 from sqlmine.options.values import MIB, columns, duration, one_of, several, share, text, whole
 
+ITEM_OPTIONS = ("require_item", "exclude_item", "consequent")  # their values are items
 LEAST_MEMORY = 512 * MIB
 T_NORMS = ("product", "minimum", "lukasiewicz", "nilpotent", "hamacher")
 

@@ -1,5 +1,7 @@
 """The queries that compare two stored runs."""
 
+from functools import partial
+
 from sqlmine.db import quote
 from sqlmine.results.run import Run
 from sqlmine.results.schema import Schema, store_name
@@ -15,16 +17,16 @@ def latest_difference(schema: Schema, kind: str, old: Run | None, new: Run) -> s
     if schema.database.dialect == "duckdb":
         # Not qualified, so that the view still works when the file is renamed or attached.
         return _query(schema, kind, old or new, new, _id(old), _id(new), qualified=False)
-    newest = f"SELECT max(run_id) FROM {schema.runs_table} WHERE store ="
-    new_id = f"({newest} {new.store})"
-    old_id = f"({newest} {(old or new).store} AND run_id < {new_id})"
+    newest = partial(schema.database.sql, "results/newest_run", runs=schema.runs_table)
+    new_id = newest(store=new.store, condition="true")
+    old_id = newest(store=(old or new).store, condition=f"run_id < {new_id}")
     return _query(schema, kind, old or new, new, old_id, new_id, qualified=True)
 
 
 def comparable(schema: Schema, one: Run, other: Run) -> bool:
     """Whether two stored runs have the same group columns and the same type of item."""
     tables = (schema.store(run.store or 0, "gone_itemsets") for run in (one, other))
-    first, second = (schema.database.describe(f"SELECT * FROM {table}") for table in tables)
+    first, second = (schema.database.columns(table) for table in tables)
     return first == second
 
 

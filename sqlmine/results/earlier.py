@@ -44,7 +44,9 @@ class EarlierRows:
 
     def items(self) -> pa.Array:
         """Each item once."""
-        query = " UNION ".join(self._select(run, "items", "DISTINCT item") for run in self.runs)
+        query = " UNION ".join(
+            self.schema.stored_rows(run, "items", "DISTINCT item") for run in self.runs
+        )
         items = self.schema.database.stream(query).read_all()["item"]
         return items.combine_chunks().cast(self.source.item_type)
 
@@ -55,10 +57,5 @@ class EarlierRows:
         types += [lists] * len(SIDES[kind])
         columns = ", ".join(map(quote, [*source.group_names, *SIDES[kind]]))
         for run in self.runs:
-            for batch in self.schema.database.stream(self._select(run, kind, columns)):
+            for batch in self.schema.database.stream(self.schema.stored_rows(run, kind, columns)):
                 yield batch.cast(pa.schema(zip(batch.schema.names, types, strict=True)))
-
-    def _select(self, run: Run, kind: str, columns: str) -> str:
-        assert run.store is not None
-        table = self.schema.store(run.store, kind)
-        return f"SELECT {columns} FROM {table} WHERE run_id = {run.run_id}"

@@ -53,8 +53,17 @@ class Hold(ABC):
         """Write down a run that publishes nothing."""
 
 
-def open_hold(location: str, workspace: Workspace, stack: ExitStack) -> Hold:
-    return (ServerHold if is_url(location) else FileHold)(location, workspace, stack)
+@contextmanager
+def open_hold(workspace: Workspace) -> Iterator[Hold | None]:
+    """On the database that results go to. None if they stay in memory."""
+    options = workspace.options
+    if not (location := options.out or options.db):
+        yield None
+        return
+    if not options.out and is_url(location) and "postgres" not in location[:8].lower():
+        raise InputError("Results go to DuckDB or PostgreSQL, and --db is neither. Pass --out.")
+    with ExitStack() as stack:
+        yield (ServerHold if is_url(location) else FileHold)(location, workspace, stack)
 
 
 class ServerHold(Hold):

@@ -39,6 +39,11 @@ class Schema:
     def store(self, store: int, kind: str) -> str:
         return self.qualified(store_name(store, kind))
 
+    def stored_rows(self, run: Run, kind: str, columns: str = "*") -> str:
+        """A SELECT of one kept run's rows."""
+        assert run.store is not None
+        return f"SELECT {columns} FROM {self.store(run.store, kind)} WHERE run_id = {run.run_id}"
+
     def definition(self, relation: str) -> str | None:
         """A view's SQL, "" for any other relation, and None if the name is free."""
         values = {"schema": self.name, "relation": relation}
@@ -49,7 +54,7 @@ class Schema:
         """Whether sqlmine_runs exists. One that this version cannot use is refused."""
         if self.definition(RUNS) is None:
             return False
-        if "format_version" not in self.database.describe(f"SELECT * FROM {self.runs_table}").names:
+        if "format_version" not in self.database.columns(self.runs_table).names:
             raise InputError(
                 f"{self.database.label} has a relation {RUNS} that sqlmine did not create. "
                 "Rename it, or pass another --schema."
@@ -66,16 +71,14 @@ class Schema:
         """Make the schema and sqlmine_runs, if they are missing."""
         database = self.database
         with database.transaction():
-            if database.dialect == "postgres":  # IF NOT EXISTS is not safe from a race
-                database.execute("SELECT pg_advisory_xact_lock(hashtext('sqlmine_runs'))")
+            database.execute(database.sql("results/lock_runs"))
             if self.has_runs():
                 return
             # Asked first, since IF NOT EXISTS would need the privilege to create schemas.
             if not database.fetch(database.sql("results/find_schema"), {"schema": self.name}):
                 database.execute(f"CREATE SCHEMA {quote(self.name)}")
             database.execute(database.sql("results/create_runs", runs=self.runs_table))
-            if database.dialect == "postgres":
-                database.execute(database.sql("results/tune_runs", runs=self.runs_table))
+            database.execute(database.sql("results/tune_runs", runs=self.runs_table))
 
     def kept(self, name: str | None = None) -> list[Run]:
         """The runs whose rows are stored, newest first. A name's first is its current run."""
@@ -92,7 +95,7 @@ class Schema:
     def select_runs(self, condition: str = "true") -> str:
         """A query for the runs of `$name`, or of all names if that is NULL; newest first."""
         # Names that would give the same relations are the same name.
-        fold = "lower" if self.database.dialect == "duckdb" else ""
+        fold = "lower" if self.database.ignores_case else ""
         return self.database.sql(
             "results/select_runs",
             runs=self.runs_table,

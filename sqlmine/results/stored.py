@@ -111,12 +111,10 @@ def relations_of(schema: Schema, run: Run) -> dict[str, str]:
         raise InputError(
             f"Later runs have replaced run {run.run_id} of {run.name!r}. Open the result again."
         )
-    this_run = f"WHERE run_id = {run.run_id}"
-    relations = {"run": f"SELECT * FROM {schema.runs_table} {this_run}"}
+    relations = {"run": f"SELECT * FROM {schema.runs_table} WHERE run_id = {run.run_id}"}
     for kind in KINDS:
         if run.started_at == kept[0]:  # through the views, which are what readers are granted
             relations[kind] = f"SELECT * FROM {schema.view(run.name, kind)}"
         else:
-            rows = f"SELECT * FROM {schema.store(run.store, stored_kind(kind))} {this_run}"
-            relations[kind] = as_kind(schema, kind, rows)
+            relations[kind] = as_kind(schema, kind, schema.stored_rows(run, stored_kind(kind)))
     return relations

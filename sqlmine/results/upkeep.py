@@ -3,7 +3,6 @@
 Each finds the result by the workspace's `out`, `schema` and `name`.
 """
 
-from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
@@ -39,8 +38,8 @@ def list_runs(workspace: Workspace, limit: int | None) -> pa.Table:
 def drop_result(workspace: Workspace) -> None:
     options = workspace.options
     assert options.out and options.name
-    with ExitStack() as stack:
-        hold = open_hold(options.out, workspace, stack)
+    with open_hold(workspace) as hold:
+        assert hold
         hold.take(options.name)
         with hold.schema() as schema:
             if not schema:
@@ -63,16 +62,15 @@ def publish_waiting(workspace: Workspace) -> Result:
             )
         with reading(str(file), options.schema, workspace) as schema:
             [run] = kept_runs(schema, options.name)
-            gone = {k: f"SELECT * FROM {schema.store(run.store or 0, k)}" for k in GONE_KINDS}
+            gone = {kind: schema.stored_rows(run, kind) for kind in GONE_KINDS}
             schema.database.alias(relations_of(schema, run) | gone)
             schema.database.rebudget(0.4)  # the rest is for the file that it goes to
             contents = _Waiting(schema.database, _shape(schema.database, run.group_columns))
             workspace.options = replace(options, keep=run.options.get("keep", options.keep))
-            destination.run = replace(
+            run = replace(
                 run, run_id=None, store=None, status="running", started_at=datetime.now(UTC)
             )
-            destination.begin(contents.shape)
-            return destination.publish_contents(contents)
+            return destination.claim_for(run, contents.shape).publish_contents(contents)
 
 
 @dataclass
@@ -87,7 +85,7 @@ class _Waiting:
 
 
 def _shape(database: Database, group_columns: list[str]) -> Shape:
-    columns = database.describe("SELECT * FROM items")
+    columns = database.columns("items")
     groups = tuple(map(columns.field, group_columns))
     approximate = columns.names[-1] == "weighted_count"
     return Shape(columns.field("item").type, groups, approximate)

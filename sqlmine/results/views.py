@@ -39,7 +39,7 @@ class Views:
         changes = dict.fromkeys(VIEW_KINDS, "create")
         for kind in self.ours(store):
             view = self._schema.view(self._name, kind)
-            old = self._columns(self._database.describe(f"SELECT * FROM {view}"))
+            old = self._columns(self._database.columns(view))
             new = self._columns(shape.schema(kind))
             if old == new:
                 del changes[kind]
@@ -74,7 +74,7 @@ class Views:
             if rebuilt:
                 statements.append(f"DROP VIEW {view}")
             statements.append(f"CREATE OR REPLACE VIEW {view} AS {self._query(kind, run, before)}")
-            if rebuilt and self._database.dialect == "postgres":
+            if rebuilt:
                 values = {"view": view, "columns": shape.schema(kind).names}
                 grants = self._database.fetch(self._database.sql("results/grants"), values)
                 statements += [grant for (grant,) in grants]
@@ -99,7 +99,7 @@ class Views:
     def fits(self, run: Run, shape: Shape) -> bool:
         """Whether a stored run can be compared with one of this shape."""
         table = self._schema.store(run.store or 0, "gone_itemsets")
-        stored = self._database.describe(f"SELECT * FROM {table}")
+        stored = self._database.columns(table)
         return self._columns(stored) == self._columns(shape.schema("gone_itemsets"))
 
     def _query(self, kind: str, run: Run, before: Run | None) -> str:
@@ -117,7 +117,7 @@ class Views:
         return as_kind(self._schema, kind, rows)
 
     def _columns(self, columns: pa.Schema) -> list[tuple[str, str]]:
-        cut = 63 if self._database.dialect == "postgres" else None
+        cut = self._database.longest_name
         return [
             (
                 field.name.encode()[:cut].decode(errors="ignore"),

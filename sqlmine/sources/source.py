@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from sqlmine.db.database import Database
+from sqlmine.options import Options
+from sqlmine.options.settings import ITEM_OPTIONS
 from sqlmine.sources.items import typed_items
 
 
@@ -16,6 +18,7 @@ class Query:
     database: Database
     sql: str
     values: dict[str, object]
+    frozen: bool = False  # it reads a private copy, so it gives the same rows each time
 
 
 @dataclass
@@ -47,6 +50,11 @@ class Source:
         return [f"basket_{position}" for position in range(len(self.basket_names))]
 
     @property
+    def row_number(self) -> str:
+        """For the head of a SELECT list: a basket key, if the source has none."""
+        return "" if self.basket_names else "row_number() OVER () AS basket_0,"
+
+    @property
     def has_lists(self) -> bool:
         return pa.types.is_list(self.schema.field("item").type)
 
@@ -58,3 +66,9 @@ class Source:
     def typed_items(self, values: Iterable[object], option: str = "require_item") -> pa.Array:
         """The values of an option as items of this source, in the same order."""
         return typed_items(values, self.item_type, from_text=self.from_text, option=option)
+
+    def check_named_items(self, options: Options) -> None:
+        """Refuse, before any work, an option's value that cannot be an item of this source."""
+        for option in ITEM_OPTIONS:
+            if named := getattr(options, option):
+                self.typed_items(named, option)

@@ -122,8 +122,8 @@ def test_no_baskets_and_no_itemsets(place):
     "weights, message",
     [
         ([1, None, 1], "NULL"),
-        ([-1, -1, 1], "negative"),
-        ([1, 2, 1], "differs"),
+        ([-1, -1, 1], "holds -1"),
+        ([1, 2, 1], "weights 1 and 2"),
         ([2**62] * 3, "add up"),
     ],
 )
@@ -131,6 +131,8 @@ def test_bad_weights_are_refused(weights, message, place):
     source = place(pa.table({"id": [1, 1, 2], "sku": ["a", "b", "a"], "times": weights}))
     with pytest.raises(sqlmine.InputError, match=message):
         sqlmine.count(**source, itemsets=[["z"]], weight="times", **LONG)
+    with pytest.raises(sqlmine.InputError, match=message):
+        sqlmine.mine(**source, min_count=1, weight="times", **LONG)
 
 
 @pytest.mark.parametrize(

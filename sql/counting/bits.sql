@@ -1,0 +1,2 @@
+-- An expression: the column `bits`, in a type that bit_count takes.
+bits

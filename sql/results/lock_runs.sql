@@ -1,0 +1,1 @@
+-- Does nothing: a DuckDB file has one writer, so there is no race to create sqlmine_runs.

@@ -1,0 +1,1 @@
+-- Does nothing: DuckDB uses sqlmine_runs as create_runs.sql makes it.

@@ -13,7 +13,7 @@ from typing import Protocol, runtime_checkable
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.errors import LimitError
+from sqlmine.errors import LimitError, counted
 from sqlmine.options import Options
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -118,10 +118,12 @@ class StagedItemsets(Spool):
 
 def too_many_itemsets(catalog: Catalog, group: int, options: Options) -> LimitError:
     """The refusal for a run that passes --max-itemsets while it mines this group."""
-    message = f"There are more than {options.max_itemsets:,} itemsets"
+    verb = "is" if options.max_itemsets == 1 else "are"
+    message = f"There {verb} more than {counted(options.max_itemsets, 'itemset')}"
     if catalog.group_keys:
+        baskets = counted(catalog.baskets[group], "basket")
         message += (
-            f": the group {catalog.describe_group(group)} has {catalog.baskets[group]:,} baskets "
+            f": the group {catalog.describe_group(group)} has {baskets} "
             f"and a minimum count of {catalog.min_count[group]:,}. Set a floor with --min-count, "
             "skip small groups with --min-group-size,"
         )

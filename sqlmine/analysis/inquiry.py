@@ -43,9 +43,13 @@ class Inquiry:
         self._values[name] = value.as_py()
         return f"CAST(${name} AS {self.database.type_name(value.type)})"
 
+    def sql(self, step: str, **fragments: object) -> str:
+        return self.database.sql(f"analysis/{step}", **self._fragments, **fragments)
+
     def stream(self, step: str, **fragments: object) -> pa.RecordBatchReader:
-        sql = self.database.sql(f"analysis/{step}", **self._fragments, **fragments)
-        return self.database.stream(sql, self._values, batch_rows=_BATCH_ROWS)
+        return self.database.stream(
+            self.sql(step, **fragments), self._values, batch_rows=_BATCH_ROWS
+        )
 
     def table(self, step: str, **fragments: object) -> pa.Table:
         return self.stream(step, **fragments).read_all()

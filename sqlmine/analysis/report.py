@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from contextlib import suppress
 from html import escape
 from importlib.resources import files
 from importlib.util import find_spec
@@ -14,11 +15,13 @@ import pyarrow as pa
 from sqlmine.analysis.files import replacing
 from sqlmine.analysis.inquiry import Inquiry, checked
 from sqlmine.analysis.text import as_text, is_list
-from sqlmine.errors import InputError
+from sqlmine.errors import InputError, LimitError
 from sqlmine.options import flag
 
 DEFAULT_LIMIT = 6000
 _MOST_ROWS = 100_000  # a browser gets slow past this
+# What a listed item costs on its way from the database to the page, and how often its text is held.
+_BYTES_PER_WORD, _COPIES = 64, 4
 _GRID = {"per_decade": 24, "per_unit": 50}
 _RULE_COLUMNS = "antecedent, consequent, count, support, confidence, lift, p_value"
 
@@ -45,7 +48,8 @@ def write_report(inquiry: Inquiry, out: str | os.PathLike[str] | None, limit: An
         # With no "<" in it, no item's name can end the script element.
         parts["data"] = json.dumps(_figures(inquiry, limit), default=str).replace("<", "\\u003c")
         template = (page / "report.html").read_text("utf-8")
-        file.write(re.sub(r"\{\{(\w+)\}\}", lambda slot: parts[slot[1]], template).encode())
+        for position, piece in enumerate(re.split(r"\{\{(\w+)\}\}", template)):
+            file.write((parts[piece] if position % 2 else piece).encode())
     return path
 
 
@@ -66,6 +70,7 @@ def _figures(inquiry: Inquiry, limit: int) -> dict[str, Any]:
         [f"size = 1, {count} DESC", f"{count} DESC", f"size DESC, {count} DESC"],
         relation="itemsets",
         id="itemset_id",
+        items="items",
         columns=", ".join(dict.fromkeys(["items", "size", count, "count", "support"])),
     )
     figures = {
@@ -86,6 +91,7 @@ def _figures(inquiry: Inquiry, limit: int) -> dict[str, Any]:
             ["lift DESC, count DESC", "confidence DESC, count DESC", "count DESC, lift DESC"],
             relation="rules",
             id="rule_id",
+            items="antecedent || consequent",
             columns=_RULE_COLUMNS,
         )
     return figures
@@ -97,9 +103,19 @@ def _leading(
     """All rows if they fit the limit, and else a third of it by each ranking."""
     each = limit if total <= limit else limit // 3
     first, second, third = rankings
-    rows = inquiry.table(
-        "leading", first=first, second=second, third=third, limit=each, **fragments
+    ids = inquiry.sql(
+        "leading_ids", first=first, second=second, third=third, limit=each, **fragments
     )
+    rows = None
+    with suppress(LimitError):  # the database's own refusal would not name --limit
+        [size] = inquiry.table("leading_size", ids=ids, **fragments).to_pylist()
+        if _BYTES_PER_WORD * size["words"] + _COPIES * size["bytes"] <= inquiry.workspace.budget():
+            rows = inquiry.table("leading", ids=ids, first=first, **fragments)
+    if rows is None:
+        raise LimitError(
+            f"The {fragments['relation']} that the report would list are too long to fit in "
+            "memory. Lower --limit, raise --memory-limit, or use sqlmine export."
+        )
     columns = [
         _for_script(column.combine_chunks(), measure=name not in inquiry.result.group_names)
         for name, column in zip(rows.column_names, rows.columns, strict=True)
@@ -108,9 +124,12 @@ def _leading(
 
 
 def _for_script(column: pa.Array, *, measure: bool) -> Any:
-    """Items and group keys go as text, since JavaScript would round a large id."""
+    """Items and group keys go as text, since JavaScript would round a large id.
+
+    A list goes as the JSON text of its codes, which spares a Python object for each item.
+    """
     if is_list(column.type):
         coded = as_text(column.values).dictionary_encode()  # each name once keeps the page small
         lists = pa.ListArray.from_arrays(column.offsets, coded.indices)
-        return {"items": coded.dictionary.to_pylist(), "lists": lists.to_pylist()}
+        return {"items": coded.dictionary.to_pylist(), "lists": as_text(lists).to_pylist()}
     return (column if measure else as_text(column)).to_pylist()

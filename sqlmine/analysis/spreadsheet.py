@@ -7,6 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sqlmine.analysis.text import as_text, is_list, is_number
+from sqlmine.db.postgres_types import unpadded
 
 # A spreadsheet computes a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
@@ -29,7 +30,7 @@ def csv_lines(batch: pa.RecordBatch) -> pa.Buffer:
 
 def _cells(column: pa.Array) -> pa.Array:
     if is_number(column.type):
-        return column
+        return unpadded(column)
     if is_list(column.type):
         return as_text(column)  # starts with a bracket
     return pc.replace_substring_regex(as_text(column), _FORMULA, _AS_TEXT)

@@ -5,6 +5,7 @@ import json
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from sqlmine.db.postgres_types import unpadded
 from sqlmine.sources.items import texts
 
 
@@ -29,8 +30,8 @@ def as_text(values: pa.Array) -> pa.Array:
         return concatenated("[", joined(values, as_json(values.flatten()), ", "), "]")
     if isinstance(kind, pa.BaseExtensionType) and kind != pa.uuid():
         return as_text(values.storage)
-    if is_number(kind) or pa.types.is_string(kind) or pa.types.is_date(kind):
-        return values.cast(pa.string())
+    if is_number(kind) or kind in (pa.string(), pa.bool_()) or pa.types.is_date(kind):
+        return unpadded(values).cast(pa.string())
     # Arrow has no faithful cast for the rest, so Python spells each distinct value.
     if pa.types.is_nested(kind):
         return _spelt(values)

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING
 
 import sqlmine
 from sqlmine.cli.arguments import Parser, add_format, add_options, add_result, given_options
-from sqlmine.cli.terminal import counted, harmless
-from sqlmine.errors import InputError
+from sqlmine.cli.terminal import harmless
+from sqlmine.errors import InputError, counted
 from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT
 

@@ -5,8 +5,8 @@ import sys
 
 from sqlmine.cli.arguments import Parser
 from sqlmine.cli.inquiry import add_inquiry, open_inquiry
-from sqlmine.cli.terminal import counted, harmless
-from sqlmine.errors import InputError
+from sqlmine.cli.terminal import harmless
+from sqlmine.errors import InputError, counted
 
 EXAMPLES = """
 sqlmine export sales --out itemsets.parquet

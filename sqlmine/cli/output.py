@@ -13,6 +13,7 @@ from typing import Any, TypeAlias
 import pyarrow as pa
 
 from sqlmine.cli.terminal import harmless, width
+from sqlmine.db.postgres_types import unpadded
 
 Rows: TypeAlias = pa.Table | pa.RecordBatchReader
 
@@ -46,7 +47,7 @@ def print_table(rows: Rows, indent: str = "", list_width: float = math.inf) -> N
 
     for page in _pages(rows):
         columns = [
-            [_cell(value, name, list_width) for value in column.to_pylist()]
+            [_cell(value, name, list_width) for value in unpadded(column).to_pylist()]
             for name, column in zip(names, page.columns, strict=True)
         ]
         lines.extend(map(list, zip(*columns, strict=True)))
@@ -114,7 +115,8 @@ def _print_json_rows(rows: Rows) -> None:
     separator = "\n"
     print("[", end="")
     for page in _pages(rows):
-        for row in page.to_pylist():
+        columns = list(map(unpadded, page.columns))
+        for row in pa.record_batch(columns, page.schema.names).to_pylist():
             print(separator + json.dumps(_plain(row)), end="")
             separator = ",\n"
     print("\n]")

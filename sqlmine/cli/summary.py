@@ -5,8 +5,9 @@ from typing import Any
 
 from sqlmine.cli.arguments import DEFAULT_DATABASE
 from sqlmine.cli.output import print_table
-from sqlmine.cli.terminal import counted, harmless
+from sqlmine.cli.terminal import harmless
 from sqlmine.db import quote
+from sqlmine.errors import counted
 from sqlmine.options import Options
 from sqlmine.results import Result
 

@@ -32,7 +32,3 @@ def complain(message: str) -> None:
         print(
             "sqlmine:", "\n".join(map(harmless, message.split("\n"))), file=sys.stderr, flush=True
         )
-
-
-def counted(number: int | None, noun: str) -> str:
-    return f"{number or 0:,} {noun}{'' if number == 1 else 's'}"

@@ -9,7 +9,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlmine.db.database import BATCH_ROWS, Database, Values
-from sqlmine.errors import InputError
+from sqlmine.errors import InputError, counted
 from sqlmine.options import Options
 from sqlmine.results.run import Run
 from sqlmine.results.shape import KINDS
@@ -93,7 +93,7 @@ class Result(ABC):
         run = self.run
         counts = {"itemset": run.itemsets, "rule": run.rules, "basket": run.baskets}
         counts["group"] = run.groups if self.group_names else None
-        parts = (f"{n:,} {noun}{'s' * (n != 1)}" for noun, n in counts.items() if n is not None)
+        parts = (counted(n, noun) for noun, n in counts.items() if n is not None)
         return f"<sqlmine.Result {self.name!r} in {self.location or 'memory'}: {', '.join(parts)}>"
 
     def _table(self, kind: str) -> pa.Table:

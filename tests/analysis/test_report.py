@@ -1,6 +1,9 @@
 """The report as a reader meets it: a local file in Chromium, with no network."""
 
+import re
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
@@ -105,3 +108,24 @@ def test_results_without_rules_or_itemsets(visit):
 def test_only_html_files_are_written():
     with pytest.raises(sqlmine.InputError, match="must end in"):
         sqlmine.report(sqlmine.mine([[1]], min_count=1), "shop.duckdb")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs VmHWM")
+@pytest.mark.parametrize(("shared", "letters"), [(0, 8), (200, 1), (20, 2000)])
+def test_long_rows_keep_to_the_memory_limit_or_are_refused(shared, letters):
+    common = [f"{n:0{letters}}" for n in range(shared)]
+    baskets = [[*common, f"a{a}", f"b{b}"] for a in range(160) for b in range(160)]
+    if letters > 1000:
+        baskets = baskets[:4000]
+    sqlmine.mine(baskets, min_count=1, target="closed", out="results.duckdb", name="r")
+    script = (
+        "import sys, sqlmine.cli; status = sqlmine.cli.main(sys.argv[1:]);"
+        "print(open('/proc/self/status').read(), status)"
+    )
+    arguments = ["report", "r", "--limit=100000", "--memory-limit=512MB"]
+    out, err = commands.start(*arguments, python=("-c", script)).communicate()
+    assert int(re.search(r"VmHWM:\s*(\d+)", out)[1]) <= 512 * 1024
+    assert out.split()[-1] == ("3" if shared else "0")
+    assert ("Lower --limit" in err) == bool(shared)
+    assert Path("r.html").exists() != bool(shared)
+    commands.sqlmine("report", "r", "--limit=300", "--memory-limit=512MB")

@@ -17,7 +17,7 @@ function element(tag, text, className) {
 }
 
 function load({ names, columns: sent, ...about }) {
-  const named = ({ items, lists }) => lists.map((list) => list.map((code) => items[code]));
+  const named = ({ items, lists }) => lists.map((list) => JSON.parse(list).map((code) => items[code]));
   const columns = sent.map((column) => (column.lists ? named(column) : column));
   const groups = data.groups.length;
   const rows = columns[0].map((_, position) => {

@@ -2,14 +2,8 @@
 
 import numpy as np
 
-from sqlmine.baskets.rows import (
-    DROPPED,
-    Rows,
-    empty_rows,
-    first_rows,
-    row_items,
-    sorted_and_merged,
-)
+from sqlmine.baskets.merging import sorted_and_merged
+from sqlmine.baskets.rows import DROPPED, Rows, empty_rows, first_rows, row_items
 from sqlmine.runtime.jit import Int32s, kernel
 
 # Higher numbers are searched for, so that memory follows the items kept and not those dropped.

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlmine.runtime.intrinsics import indexes, span
+from sqlmine.runtime.intrinsics import indexes
 from sqlmine.runtime.jit import Int32s, Int64s, inline, kernel, view
 
 DROPPED = -1
@@ -47,18 +47,15 @@ def count_marked(rows: Rows, marked: np.ndarray) -> np.ndarray:
     return np.diff(np.searchsorted(np.flatnonzero(marked[rows.items]), rows.offsets))
 
 
+def last_items(rows: Rows) -> np.ndarray:
+    return rows.items[rows.offsets[1:] - 1]
+
+
 def occurrences_of(rows: Rows, item_count: int) -> Occurrences:
     starts, ends = np.empty(item_count, np.int64), np.empty(item_count, np.int64)
     occurrences = Occurrences(starts, ends, np.empty(len(rows.items), np.int32))
     occurrence_deliver(rows, occurrences, False)
     return occurrences
-
-
-def sorted_and_merged(rows: Rows, item_count: int) -> Rows:
-    """Sort the items of each row, and make equal rows one. Overwrites `rows`."""
-    _write_back(occurrences_of(rows, item_count), rows.offsets[:-1].copy(), rows.items)
-    slots = np.zeros(slots_for(len(rows.weights)), np.int32)
-    return first_rows(rows, _merge_equal(rows, slots))
 
 
 @kernel
@@ -114,66 +111,3 @@ def occurrence_deliver(rows: Rows, occurrences: Occurrences, last_only: bool) ->
         for item in indexes(rows.items, start, end - start):
             occurrences.rows[ends[item]] = row
             ends[item] += 1
-
-
-@kernel
-def _write_back(occurrences: Occurrences, cursors: Int64s, items: Int32s) -> None:
-    # Handing the items back in ascending order sorts all rows in linear time.
-    for item in range(len(occurrences.starts)):
-        start = occurrences.starts[item]
-        for row in indexes(occurrences.rows, start, occurrences.ends[item] - start):
-            items[cursors[row]] = item
-            cursors[row] += 1
-
-
-@inline
-def item_hash(item: int) -> int:
-    """The hash of a row is the sum of these, which its writer adds up on the way."""
-    spread = (item + 1) * GOLDEN
-    return spread * (spread >> 32)
-
-
-@inline
-def add_row(rows: Rows, count: int, end: int, weight: int, digest: int, slots: np.ndarray) -> int:
-    """Finish the row whose items end at `end`, after `count` rows; return the new count.
-
-    If the hash table `slots` knows an equal row, that one gains the weight instead.
-    """
-    if len(slots):
-        start = rows.offsets[np.uint64(count)]
-        new = indexes(rows.items, start, end - start)
-        slot = np.uint64((digest >> 32) & (len(slots) - 1))
-        while slots[slot]:
-            known = np.uint64(slots[slot] - 1)
-            if _equal(row_items(rows, slots[slot] - 1), new):
-                rows.weights[known] += weight
-                return count
-            slot = (slot + np.uint64(1)) & np.uint64(len(slots) - 1)
-        slots[slot] = count + 1
-    rows.offsets[count + 1] = end
-    rows.weights[count] = weight
-    return count + 1
-
-
-@inline
-def _equal(left: np.ndarray, right: np.ndarray) -> bool:
-    if len(left) != len(right):
-        return False
-    position = 0
-    while position < len(left) and left[position] == right[position]:
-        position += 1
-    return position == len(left)
-
-
-@kernel
-def _merge_equal(rows: Rows, slots: Int32s) -> int:
-    count = start = 0
-    for row in range(len(rows.weights)):
-        stop, end, digest = rows.offsets[row + 1], rows.offsets[count], 0
-        for item in span(rows.items, start, stop - start):
-            rows.items[end] = item
-            digest += item_hash(item)
-            end += 1
-        count = add_row(rows, count, end, rows.weights[row], digest, slots)
-        start = stop
-    return count

@@ -91,7 +91,7 @@ def _count(
         slots = span(space.slots, 0, slots_for(len(holders)))
         fill(slots, 0)
         projected = space.projected
-        count = project(rows, holders, space.recode, root + 1, columns, projected, slots)
+        count = project(rows, holders, space.recode, root, columns, False, projected, slots)
         _count_in_bitmaps(itemsets, span(order, first, last - first), count, columns, space)
         for itemset in span(order, first, last - first):
             for item in row_items(itemsets, itemset):

@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
+from sqlmine.baskets.merging import GAP, add_row, close_gaps, find_row, item_hash, needs_tail
 from sqlmine.baskets.rows import (
     Occurrences,
     Rows,
-    add_row,
     empty_rows,
     fill,
     first_rows,
-    item_hash,
+    last_items,
     occurrences_of,
     row_items,
     select_rows,
@@ -19,7 +19,7 @@ from sqlmine.baskets.rows import (
 )
 from sqlmine.baskets.table import OccurrenceTable
 from sqlmine.lcm.in_memory import sparse_bytes
-from sqlmine.lcm.kernels.frames import ALL
+from sqlmine.lcm.kernels.frames import CLOSED, MAXIMAL
 from sqlmine.lcm.kernels.sparse import look_ahead_in_memory
 from sqlmine.lcm.pairs import Pairs, frequent_pairs, may_be_frequent
 from sqlmine.lcm.task import Goal, Task
@@ -49,7 +49,7 @@ def partition(task: Task, goal: Goal, workspace: Workspace, budget: int) -> list
         rows = table.read(stretch)
         occurrences = occurrences_of(rows, len(task.labels))
         for part in parts:
-            write_projections(rows, occurrences, part, pairs, goal.target != ALL, workspace)
+            write_projections(rows, occurrences, part, pairs, goal.target, workspace)
         workspace.progress.advance(task.share * _WRITING * len(rows.weights) / table.rows)
 
     workspace.each(write, table.stretches(min(budget // 8 // workspace.threads, _LARGEST_STRETCH)))
@@ -61,7 +61,7 @@ def write_projections(
     occurrences: Occurrences,
     part: Task,
     pairs: Pairs,
-    outside: bool,
+    target: int,
     workspace: Workspace,
 ) -> None:
     roots = part.roots
@@ -72,7 +72,7 @@ def write_projections(
     )
     while len(roots):
         workspace.check()
-        done, count = _project_by_root(rows, occurrences, roots, pairs, outside, out, slots)
+        done, count = _project_by_root(rows, occurrences, roots, pairs, target, out, slots)
         part.table.append(first_rows(out, count))
         roots = roots[done:]
 
@@ -82,12 +82,12 @@ def repartition(task: Task, workspace: Workspace, budget: int) -> list[Task]:
     sizes = np.zeros(len(task.labels))
     for rows in task.table:
         workspace.check()
-        np.add.at(sizes, _owners(rows), sparse_bytes(1, np.diff(rows.offsets), True))
+        np.add.at(sizes, last_items(rows), sparse_bytes(1, np.diff(rows.offsets), True))
     parts = _divide(task, sizes[task.roots], workspace, budget)
 
     def route(stretch: range) -> None:
         rows = task.table.read(stretch)
-        owners = _owners(rows)
+        owners = last_items(rows)
         for part in parts:
             part.table.append(
                 select_rows(rows, (owners >= part.roots[0]) & (owners <= part.roots[-1]))
@@ -97,10 +97,6 @@ def repartition(task: Task, workspace: Workspace, budget: int) -> list[Task]:
         route, task.table.stretches(min(budget // 8 // workspace.threads, _LARGEST_STRETCH))
     )
     return parts
-
-
-def _owners(rows: Rows) -> np.ndarray:
-    return rows.items[rows.offsets[1:] - 1]
 
 
 def _divide(task: Task, sizes: np.ndarray, workspace: Workspace, budget: int) -> list[Task]:
@@ -127,7 +123,7 @@ def _project_by_root(
     occurrences: Occurrences,
     roots: Int32s,
     pairs: Pairs,
-    outside: bool,
+    target: int,
     out: Rows,
     slots: Int32s,
 ) -> tuple[int, int]:
@@ -135,7 +131,7 @@ def _project_by_root(
     count = 0
     for done in range(len(roots)):
         root, before = roots[done], count
-        stop = len(occurrences.starts) if outside else root
+        first_in_tail = GAP if target == MAXIMAL else root
         start = occurrences.starts[root]
         holders = indexes(occurrences.rows, start, occurrences.ends[root] - start)
         table = span(slots, 0, slots_for(len(holders)))
@@ -145,13 +141,23 @@ def _project_by_root(
             items, end = row_items(rows, holders[place]), out.offsets[count]
             if count == len(out.weights) or end + len(items) > len(out.items):
                 return done, before
-            digest = 0
-            for item in items:
-                if item >= stop:
-                    break
-                out.items[np.uint64(end)] = item
-                kept = may_be_frequent(pairs, max(root, item), min(root, item)) & (item != root)
-                end, digest = end + kept, digest + item_hash(item) * kept
-            out.items[end] = root
-            count = add_row(out, count, end + 1, rows.weights[holders[place]], digest, table)
+            digest = read = 0
+            while items[np.uint64(read)] != root:
+                item = out.items[np.uint64(end)] = items[np.uint64(read)]
+                kept = may_be_frequent(pairs, root, item)
+                read, end, digest = read + 1, end + kept, digest + item_hash(item) * kept
+            rarer = span(items, read + 1, len(items) - read - 1)
+            if target == MAXIMAL:
+                for item in rarer:
+                    out.items[np.uint64(end)] = item
+                    kept = may_be_frequent(pairs, item, root)
+                    end, digest = end + kept, digest + item_hash(item) * kept
+            key_end, found = end, find_row(out, count, end, first_in_tail, digest, table)
+            if target == CLOSED and needs_tail(out, count, found, key_end):
+                for item in rarer:
+                    out.items[np.uint64(end)] = item
+                    end += may_be_frequent(pairs, item, root)
+            out.items[np.uint64(end)] = GAP
+            count = add_row(out, count, found, key_end, end + 1, rows.weights[holders[place]])
+        close_gaps(out, before, count, root)
     return len(roots), count

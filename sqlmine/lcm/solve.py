@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from sqlmine.baskets.rows import Rows, count_marked, select_rows
+from sqlmine.baskets.rows import Rows, count_marked, last_items, select_rows
 from sqlmine.lcm.in_memory import InMemory, fits
 from sqlmine.lcm.partitions import partition, repartition
 from sqlmine.lcm.task import Goal, Task, conditional_task
@@ -56,8 +56,5 @@ def solve(task: Task, goal: Goal, workspace: Workspace, waves: int = 1) -> Itera
 def _rows_of(task: Task, root: int) -> Iterator[Rows]:
     is_root = np.arange(len(task.labels)) == root
     for rows in task.table:
-        if task.by_root:
-            held = is_root[rows.items[rows.offsets[1:] - 1]]
-        else:
-            held = count_marked(rows, is_root) > 0
+        held = last_items(rows) == root if task.by_root else count_marked(rows, is_root) > 0
         yield rows if held.all() else select_rows(rows, held)

@@ -7,10 +7,9 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.baskets.encoding import ranking
-from sqlmine.baskets.rows import Rows, occurrences_of
+from sqlmine.baskets.rows import Rows, last_items, occurrences_of
 from sqlmine.baskets.table import OccurrenceTable
 from sqlmine.errors import RunError
-from sqlmine.lcm.kernels.frames import ALL
 from sqlmine.lcm.miner import Lcm, Output
 from sqlmine.lcm.pairs import Pairs, count_pairs
 from sqlmine.lcm.partitions import write_projections
@@ -78,7 +77,7 @@ def project_shard(
         for partition in range(min(partitions, len(task.roots))):
             table = OccurrenceTable(workspace.scratch, budget // 8)
             part = replace(task, table=table, roots=roots_of(task, partition, partitions))
-            write_projections(rows, occurrences, part, pairs, goal.target != ALL, workspace)
+            write_projections(rows, occurrences, part, pairs, goal.target, workspace)
             yield from (Message(partition, chunk, len(chunk.weights)) for chunk in table)
             table.discard()
 
@@ -92,7 +91,7 @@ def mine_partition(
     table = OccurrenceTable(workspace.scratch, workspace.budget() // 8)
     received = np.zeros(len(whole.labels), np.int64)
     for rows in chunks:
-        np.add.at(received, rows.items[rows.offsets[1:] - 1], rows.weights)
+        np.add.at(received, last_items(rows), rows.weights)
         table.append(rows)
     # With required items, only the baskets that hold them all were sent.
     if not len(plan.required) and (received[roots] != whole.counts[roots]).any():

@@ -25,8 +25,9 @@ _NARROW = 16
 
 
 @view
-def _bitmap(words: np.ndarray, frame: Frame, item: int) -> np.ndarray:
-    return span(words, frame.bits_at + item * frame.width, frame.width)
+def _bitmap(bits: np.ndarray, item: int) -> np.ndarray:
+    """`bits` is a frame's first bitmap."""
+    return span(bits, item * len(bits), len(bits))
 
 
 @inline
@@ -54,10 +55,10 @@ def _covers(bitmap: np.ndarray, tids: np.ndarray) -> bool:
 
 @inline
 def extend_dense(
-    words: np.ndarray, search: Search, parent: Frame, position: int, child: Frame
+    words: np.ndarray, search: Search, parent: Frame, position: int, child: Frame, width: int
 ) -> bool:
     """Find the child's closure and live items, and return whether the child is wanted."""
-    width, min_count = parent.width, search.min_count
+    bits, min_count, total = span(words, parent.bits_at, width), search.min_count, child.count
     siblings = span(words, parent.live_at, parent.alive)
     outside = span(
         siblings, position + 1, 0 if search.target == ALL else len(siblings) - position - 1
@@ -71,26 +72,24 @@ def extend_dense(
     tids = span(words, child.tids_at, width)
     intersect(span(words, parent.tids_at, width), span(words, child.added_at, width), tids)
     for item in outside:
-        if _covers(_bitmap(words, parent, item), tids):
+        if _covers(_bitmap(bits, item), tids):
             # The closure gains an outside item, so another branch owns it and all below it.
             _account(search, 1, width)
             return False
 
     child.live_at, child.counts_at = take(child, len(siblings)), take(child, position)
-    live, tally = span(words, child.live_at, len(siblings)), span(words, search.tally_at, 0)
+    live, counts = span(words, child.live_at, len(siblings)), span(words, search.touched_at, 0)
     inside = 0
     for item in span(siblings, 0, position):
-        count = count_common(tids, _bitmap(words, parent, item), shifts)
-        if count == child.count:
+        count = count_common(tids, _bitmap(bits, item), shifts)
+        if count == total:
             add_label(words, child, words[parent.labels_at + item])
-        elif count >= min_count:
-            live[inside], tally[item] = item, count
-            inside += 1
+        else:
+            live[np.uint64(inside)], counts[np.uint64(item)] = item, count
+            inside += count >= min_count
     _account(search, position + 1, width)
     child.alive = child.inside = inside
-    order_by_count(words, search, child)
-    for item in span(live, 0, inside):
-        tally[item] = 0
+    order_by_count(words, child, counts)
 
     if search.target == MAXIMAL:
         if inside:
@@ -98,7 +97,7 @@ def extend_dense(
         if not child.inside:
             for item in outside:
                 _account(search, 1, width)
-                if count_common(tids, _bitmap(words, parent, item), shifts) >= min_count:
+                if count_common(tids, _bitmap(bits, item), shifts) >= min_count:
                     return False
             return True
     if worth_extending(search, child):
@@ -106,11 +105,8 @@ def extend_dense(
         counting = reducing or search.target == MAXIMAL or width <= _NARROW
         alive = inside
         for item in outside:
-            live[alive] = item
-            alive += (
-                not counting
-                or count_common(tids, _bitmap(words, parent, item), shifts) >= min_count
-            )
+            live[np.uint64(alive)] = item
+            alive += not counting or count_common(tids, _bitmap(bits, item), shifts) >= min_count
         _account(search, len(outside) * counting, width)
         child.alive = alive
         if reducing and alive <= 64:
@@ -138,11 +134,11 @@ def _look_ahead(
     If they all fit, the frame becomes that one set.
     """
     live = span(words, frame.live_at, frame.inside)
-    together = span(words, frame.top, len(tids))
+    bits, together = span(words, frame.bits_at, len(tids)), span(words, frame.top, len(tids))
     count = words[frame.counts_at]
-    intersect(tids, _bitmap(words, frame, live[0]), together)
+    intersect(tids, _bitmap(bits, live[0]), together)
     for position in range(1, len(live)):
-        bitmap = _bitmap(words, frame, live[position])
+        bitmap = _bitmap(bits, live[position])
         _account(search, 2, len(tids))
         count = count_common(together, bitmap, shifts)
         if count < search.min_count:

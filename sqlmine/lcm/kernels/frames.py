@@ -79,20 +79,29 @@ def worth_extending(search: Search, frame: Frame) -> bool:
 
 
 @inline
-def order_by_count(words: np.ndarray, search: Search, frame: Frame) -> None:
+def renumber(words: np.ndarray, frame: Frame) -> None:
+    """Number the live items from 0, for a database of the frame's own."""
+    live, before = span(words, frame.live_at, frame.alive), span(words, frame.labels_at, 0)
+    frame.labels_at, frame.item_count = take(frame, len(live)), len(live)
+    labels = span(words, frame.labels_at, len(live))
+    for number in range(len(live)):
+        labels[number], live[number] = before[np.uint64(live[number])], number
+
+
+@inline
+def order_by_count(words: np.ndarray, frame: Frame, by_item: np.ndarray) -> None:
     """Put frequent inside items first, so that rare ones get the large branches.
 
-    Fills in the frame's counts from the tally.
+    Fills in the frame's counts.
     """
     live = span(words, frame.live_at, frame.inside)
-    tally_at = search.tally_at
     for position in range(len(live)):
-        live[position] -= min(words[tally_at + live[position]], 2**31 - 1) << 32
+        live[position] -= min(by_item[np.uint64(live[position])], 2**31 - 1) << 32
     sort(live)
     counts = span(words, frame.counts_at, len(live))
     for position in range(len(live)):
         live[position] &= 2**32 - 1
-        counts[position] = words[tally_at + live[position]]
+        counts[position] = by_item[np.uint64(live[position])]
 
 
 @inline

@@ -3,7 +3,7 @@
 import numpy as np
 
 from sqlmine.baskets.rows import GOLDEN, fill, slots_for
-from sqlmine.lcm.kernels.frames import MAXIMAL, Frame, Search, take
+from sqlmine.lcm.kernels.frames import MAXIMAL, Frame, Search, renumber
 from sqlmine.lcm.kernels.layout import allocate_bitmaps, plan_classes
 from sqlmine.runtime.intrinsics import lowest_bit, popcount, span, span32
 from sqlmine.runtime.jit import inline, step
@@ -57,10 +57,7 @@ def reduce_by_masks(words: np.ndarray, search: Search, frame: Frame) -> None:
     width = plan_classes(span(weights, 0, merged), classes)
     if not allocate_bitmaps(words, search, frame, width):
         return
-    old_labels_at, frame.labels_at = frame.labels_at, take(frame, frame.alive)
-    for number in range(frame.alive):
-        words[frame.labels_at + number] = words[old_labels_at + words[frame.live_at + number]]
-        words[frame.live_at + number] = number
+    renumber(words, frame)
 
     placed = span(words, spare_at, 64 * width)
     fill(placed, 0)

@@ -75,20 +75,23 @@ def resume_search(
         _add_item(words, search, parent, position, child)
         if search.target == ALL and (position == 0 or child.size == search.max_size):
             wanted = True
+        elif parent.width == 1:  # most frames; a constant width lets the compiler drop the loops
+            wanted = extend_dense(words, search, parent, position, child, 1)
         elif parent.width:
-            wanted = extend_dense(words, search, parent, position, child)
+            wanted = extend_dense(words, search, parent, position, child, parent.width)
         else:
             item = words[parent.live_at + position]
             wanted, cells = count_extensions(words, search, parent, item, child)
-            if worth_extending(search, child) and not descend_sparse(
-                words, search, parent, item, child, cells
-            ):
+            needs_rows = worth_extending(search, child) and not child.width
+            if needs_rows and not descend_sparse(words, search, parent, item, child, cells):
                 deferred[position] = 1
                 continue
-        sort(span(words, child.cube_at, child.length))
+        extending = worth_extending(search, child)
+        if wanted or extending:
+            sort(span(words, child.cube_at, child.length))
         if wanted:
             _output(words, search, child)
-        if worth_extending(search, child):
+        if extending:
             child.most_scans, child.scans_mark = 0, search.scans
             search.depth += 1
     return PAUSED

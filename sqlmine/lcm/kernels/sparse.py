@@ -2,36 +2,36 @@
 
 import numpy as np
 
+from sqlmine.baskets.merging import GAP, add_row, close_gaps, find_row, item_hash, needs_tail
 from sqlmine.baskets.rows import (
     DROPPED,
     Occurrences,
     Rows,
-    add_row,
     fill,
-    item_hash,
     occurrence_deliver,
     row_items,
     slots_for,
 )
 from sqlmine.lcm.kernels.frames import (
     ALL,
+    CLOSED,
     MAXIMAL,
     OPTIONAL,
     Frame,
     Search,
     add_label,
     order_by_count,
+    renumber,
     sort,
     take,
 )
 from sqlmine.lcm.kernels.layout import allocate_bitmaps, fill_bitmaps, plan_classes
-from sqlmine.runtime.intrinsics import indexes, prefetch, span, span32
+from sqlmine.runtime.intrinsics import indexes, popcount, prefetch, span, span32
 from sqlmine.runtime.jit import inline, step, view
 
 # A row of bitmaps is at most this many times as wide as the items that it holds.
 SPARSEST_BITMAPS = 32
 _FEWEST_ROWS_TO_MERGE = 256
-_NO_STOP = 2**31
 
 
 @view
@@ -64,16 +64,20 @@ def count_extensions(
 ) -> tuple[bool, int]:
     """Count all items in the occurrences of `item`, to find the child's closure and live items.
 
-    Returns whether the child is wanted, and a bound on the live items in its rows.
+    Returns whether the child is wanted, and a bound on the live items in its rows. A child of up
+    to 64 baskets gives each a bit and adds those, so its tallies are its bitmaps.
     """
     rows, occurrences = rows_of(words, parent), _occurrences(words, parent, item)
+    in_bits = child.count <= 64 and child.top + 4 * parent.item_count + 2 <= search.soft_end
     tally = span(words, search.tally_at, parent.item_count)
     touched = span(words, search.touched_at, parent.item_count + 1)
-    stop = item if search.target == ALL else _NO_STOP
-    seen = scanned = 0
+    stop = item if search.target == ALL else GAP
+    seen = scanned = bits = 0
     for place in range(len(occurrences)):
         look_ahead_in_memory(rows, occurrences, place)
         weight = rows.weights[occurrences[place]]
+        if in_bits:
+            weight, bits = ((2 << (weight - 1)) - 1) << bits, bits + weight
         for other in row_items(rows, occurrences[place]):
             if other >= stop:
                 break
@@ -85,21 +89,24 @@ def count_extensions(
 
     frequent = 0
     for other in span(touched, 0, seen):
-        if tally[other] >= search.min_count and other != item:
-            touched[frequent] = other
-            frequent += 1
-        else:
-            tally[other] = 0
-    sort(span(touched, 0, frequent))
+        total = tally[other]
+        kept = ((popcount(total) if in_bits else total) >= search.min_count) & (other != item)
+        touched[frequent], tally[other] = other, total * kept
+        frequent += kept
+    if in_bits:
+        _move_to_front(span(touched, 0, frequent), item)
+    else:
+        sort(span(touched, 0, frequent))
     child.live_at, child.counts_at = take(child, frequent), take(child, frequent)
     in_closure = False
     cells = 0
     for other in span(touched, 0, frequent):
-        count, tally[other] = tally[other], 0
+        total, tally[other] = tally[other], 0
+        count = popcount(total) if in_bits else total
         label = words[parent.labels_at + other]
         if count < child.count:
             words[child.live_at + child.alive] = other
-            words[child.counts_at + child.alive] = count
+            words[child.counts_at + child.alive] = total
             child.alive += 1
             child.inside += other < item
             cells += min(count, len(occurrences))
@@ -111,8 +118,32 @@ def count_extensions(
     if in_closure:
         # The closure gains an outside item, so another branch owns it and all below it.
         child.inside = 0
+    if in_bits and child.inside:
+        _use_tallies_as_bitmaps(words, search, child)
     wanted = not in_closure and (search.target != MAXIMAL or child.alive == 0)
     return wanted, min(cells, scanned)
+
+
+@inline
+def _move_to_front(items: np.ndarray, below: int) -> None:
+    moved = 0
+    for place in range(len(items)):
+        item = items[place]
+        items[place], items[moved] = items[moved], item
+        moved += item < below
+
+
+@inline
+def _use_tallies_as_bitmaps(words: np.ndarray, search: Search, frame: Frame) -> None:
+    frame.width, frame.added_at = 1, 0
+    frame.bits_at, frame.counts_at = frame.counts_at, take(frame, frame.inside)
+    frame.shifts_at, frame.tids_at = take(frame, 1), take(frame, 1)
+    words[frame.shifts_at], words[frame.tids_at] = 0, -1
+    renumber(words, frame)
+    counts = span(words, search.touched_at, frame.inside)
+    for item in range(len(counts)):
+        counts[item] = popcount(words[frame.bits_at + item])
+    order_by_count(words, frame, counts)
 
 
 @inline
@@ -131,7 +162,7 @@ def descend_sparse(
 ) -> bool:
     """Give the child its conditional database. Fails only for a root that has no room."""
     occurrences = _occurrences(words, parent, item)
-    if child.top + 5 * len(occurrences) + cells + 3 * child.alive + 16 > search.soft_end:
+    if child.top + 5 * len(occurrences) + cells + 4 * child.alive + 16 > search.soft_end:
         if search.depth:
             _right_first_sweep(words, parent, occurrences, item)
         return search.depth > 0
@@ -144,11 +175,8 @@ def descend_sparse(
             bits = span(words, child.bits_at, child.alive * width)
             fill(bits, 0)
             fill_bitmaps(rows, classes, bits, width)
-            tally = span(words, search.tally_at, child.inside)
-            for other in range(child.inside):
-                tally[other] = words[child.counts_at + other]
-            order_by_count(words, search, child)
-            fill(tally, 0)
+            counts, child.counts_at = span(words, child.counts_at, 0), take(child, child.inside)
+            order_by_count(words, child, counts)
             return True
     child.starts_at, child.ends_at = take(child, child.alive), take(child, child.alive)
     child.delivered_at = take(child, len(rows.items) // 2 + 1)
@@ -173,10 +201,8 @@ def _reduce_database(
     """Copy the occurrences with only the live items, numbered afresh; equal rows become one."""
     recode = span32(words, search.recode_at, parent.item_count)
     live = span(words, child.live_at, child.alive)
-    child.labels_at, child.item_count = take(child, child.alive), child.alive
     for number in range(len(live)):
         recode[live[number]] = number
-        words[child.labels_at + number] = words[parent.labels_at + live[number]]
     most = len(occurrences)
     child.offsets_at, child.weights_at = take(child, most + 1), take(child, most)
     child.items_at = take(child, cells // 2 + 1)
@@ -187,13 +213,15 @@ def _reduce_database(
     )
     slots = span32(words, child.top, slots_for(most) if most >= _FEWEST_ROWS_TO_MERGE else 0)
     fill(slots, 0)
+    tails = search.target == CLOSED and len(slots) > 0
+    last_in_key = live[child.inside - 1] if tails else live[-1]
     child.row_count = project(
-        rows_of(words, parent), occurrences, recode, live[-1] + 1, child.inside, out, slots
+        rows_of(words, parent), occurrences, recode, last_in_key, child.inside, tails, out, slots
     )
     child.top = child.items_at + out.offsets[child.row_count] // 2 + 1
-    for number in range(len(live)):
-        recode[live[number]] = DROPPED
-        live[number] = number
+    for item in live:
+        recode[item] = DROPPED
+    renumber(words, child)
 
 
 @step
@@ -201,25 +229,37 @@ def project(
     rows: Rows,
     occurrences: np.ndarray,
     recode: np.ndarray,
-    stop: int,
+    last_in_key: int,
     inside: int,
+    tails: bool,
     out: Rows,
     slots: np.ndarray,
 ) -> int:
-    """Write the recoded items below `stop` of each occurrence that has one below `inside`."""
+    """Recode and merge the occurrences that have an item with a new number below `inside`.
+
+    Items after `last_in_key` are left out, unless they are kept as `tails`.
+    """
     count = out.offsets[0] = 0
     for place in range(len(occurrences)):
         look_ahead_in_memory(rows, occurrences, place)
         start = end = out.offsets[count]
-        digest = 0
-        for item in row_items(rows, occurrences[place]):
-            if item >= stop:
+        items, digest, read = row_items(rows, occurrences[place]), 0, 0
+        for item in items:
+            if item > last_in_key:
                 break
-            out.items[np.uint64(end)] = recode[item]
-            kept = recode[item] != DROPPED
-            end, digest = end + kept, digest + item_hash(item) * kept
-        if end > start and out.items[start] < inside:
-            count = add_row(out, count, end, rows.weights[occurrences[place]], digest, slots)
+            number = out.items[np.uint64(end)] = recode[item]
+            kept = number != DROPPED
+            read, end, digest = read + 1, end + kept, digest + item_hash(item) * kept
+        if end == start or out.items[start] >= inside:
+            continue
+        key_end, found = end, find_row(out, count, end, inside if tails else GAP, digest, slots)
+        if tails and needs_tail(out, count, found, key_end):
+            for item in span(items, read, len(items) - read):
+                number = out.items[np.uint64(end)] = recode[item]
+                end += number != DROPPED
+        count = add_row(out, count, found, key_end, end, rows.weights[occurrences[place]])
+    if tails:
+        close_gaps(out, 0, count, GAP)
     return count
 
 

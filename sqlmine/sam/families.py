@@ -6,132 +6,125 @@ count. The database reports families, as masks over an alphabet, and they are sp
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
 from sqlmine.mined import APPROXIMATE_ITEMSETS, ITEMSETS
 from sqlmine.options import Options
-from sqlmine.runtime.arrays import from_lists, to_arrow, to_lists
+from sqlmine.runtime.arrays import from_lists, pooled, to_arrow, to_lists
 from sqlmine.sam.work import column
 
-_CODES_PER_BATCH = 2**20
+_CODES_PER_BATCH = 2**19
 _BEYOND_ANY_LIMIT = 2**64
 
 
-@dataclass
-class Ragged:
-    offsets: np.ndarray
-    values: np.ndarray
+def coded_bases(prefixes: pa.Table, letters: pa.Table, codes: np.ndarray) -> pa.RecordBatch:
+    """The prefixes of one wide level, by number, with their items and alphabets as codes."""
 
-    @classmethod
-    def of_lengths(cls, lengths: np.ndarray) -> "Ragged":
-        offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
-        return cls(offsets, np.empty(offsets[-1], np.int32))
+    def coded(name: str) -> pa.ListArray:
+        offsets, ranks = from_lists(prefixes[name].combine_chunks())
+        return to_lists(offsets, codes[ranks])
 
-    @property
-    def lengths(self) -> np.ndarray:
-        return np.diff(self.offsets)
-
-    def matrix(self, rows: np.ndarray, width: int) -> np.ndarray:
-        """Of rows that all have this length."""
-        return self.values[self.offsets[rows, None] + np.arange(width)]
-
-
-class Bases:
-    """The prefixes of one wide level, by number. Narrow prefixes extend them by bits."""
-
-    def __init__(self, prefixes: pa.Table, letters: pa.Table, codes: np.ndarray) -> None:
-        def coded(name: str) -> Ragged:
-            offsets, ranks = from_lists(prefixes[name].combine_chunks())
-            return Ragged(offsets, codes[ranks])
-
-        self._groups = column(prefixes, "group_id").astype(np.int32)
-        self._chosen, self._perfect = coded("chosen"), coded("perfect")
-        self._perfect_lengths = self._perfect.lengths
-        owners = column(letters, "base")
-        self._alphabets = Ragged.of_lengths(np.bincount(owners, minlength=len(prefixes)))
-        places = self._alphabets.offsets[owners] + column(letters, "place")
-        self._alphabets.values[places] = codes[column(letters, "rank")]
-
-    def families(self, reported: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
-        """Of reported prefixes that have `size` items each."""
-        longest = size + int(self._perfect_lengths[column(reported, "base")].max(initial=0))
-        step = max(1, _CODES_PER_BATCH // max(longest, 1))
-        for start in range(0, len(reported), step):
-            rows = reported.slice(start, step)
-            bases = column(rows, "base")
-            yield pa.record_batch(
-                {
-                    "group": to_arrow(self._groups[bases]),
-                    "chosen": self._spelled(self._chosen, bases, column(rows, "chosen")),
-                    "perfect": self._spelled(self._perfect, bases, column(rows, "perfect")),
-                    "count": rows["count"],
-                    "score": rows["weighted" if "weighted" in rows.schema.names else "count"],
-                }
-            )
-
-    def _spelled(self, own: Ragged, bases: np.ndarray, masks: np.ndarray) -> pa.ListArray:
-        """Each base's own codes, followed by those of the mask's bits."""
-        starts = own.offsets[bases]
-        lengths = own.offsets[bases + 1] - starts
-        spelled = Ragged.of_lengths(lengths + np.bitwise_count(masks))
-        within = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
-        places = np.repeat(spelled.offsets[:-1], lengths) + within
-        spelled.values[places] = own.values[np.repeat(starts, lengths) + within]
-
-        places, alphabets = spelled.offsets[:-1] + lengths, self._alphabets.offsets[bases]
-        while masks.any():
-            if not masks.all():
-                left = np.flatnonzero(masks)
-                masks, places, alphabets = masks[left], places[left], alphabets[left]
-            below = masks - 1
-            letters = alphabets + np.bitwise_count(below & ~masks)
-            spelled.values[places] = self._alphabets.values[letters]
-            masks, places = masks & below, places + 1
-        return to_lists(spelled.offsets.astype(np.int32), spelled.values)
+    owners = column(letters, "base")
+    starts = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=len(prefixes)))])
+    alphabets = np.empty(len(owners), np.int32)
+    alphabets[starts[owners] + column(letters, "place")] = codes[column(letters, "rank")]
+    return pa.record_batch(
+        {
+            "group": to_arrow(column(prefixes, "group_id").astype(np.int32)),
+            "chosen": coded("chosen"),
+            "perfect": coded("perfect"),
+            "alphabet": to_lists(starts.astype(np.int32), alphabets),
+        }
+    )
 
 
-def members(families: pa.RecordBatch, options: Options) -> np.ndarray:
-    """How many itemsets each family stands for, as floats, which cannot overflow."""
-    size = len(families["chosen"][0])
-    extensions = Ragged(*from_lists(families["perfect"])).lengths
-    by_extensions = np.zeros(extensions.max() + 1)
-    for available in np.flatnonzero(np.bincount(extensions)).tolist():
-        for added in _additions(size, available, options):
-            by_extensions[available] += min(math.comb(available, added), _BEYOND_ANY_LIMIT)
-            if by_extensions[available] >= _BEYOND_ANY_LIMIT:
-                break
-    return by_extensions[extensions]
+class Families:
+    """Each reported row is one of the bases, with further `chosen` and `perfect` items as bits."""
 
+    def __init__(self, bases: pa.RecordBatch, reported: pa.RecordBatch, options: Options) -> None:
+        self._bases, self._reported, self._options = bases, reported, options
+        self._base = column(reported, "base")
+        self.groups = column(bases, "group")[self._base]
+        self.scores = column(reported, "weighted" if options.approximate else "count")
+        # A shape tells how many items a family has chosen, and how many are perfect.
+        own = np.diff(from_lists(bases["perfect"])[0])[self._base]
+        chosen, perfect = (np.bitwise_count(column(reported, n)) for n in ("chosen", "perfect"))
+        self._shapes = (own + perfect).astype(np.int64) * 64 + chosen
 
-def itemsets(families: pa.RecordBatch, options: Options) -> Iterator[pa.RecordBatch]:
-    size = len(families["chosen"][0])
-    chosen, perfect = (Ragged(*from_lists(families[name])) for name in ("chosen", "perfect"))
-    extensions = perfect.lengths
-    schema = APPROXIMATE_ITEMSETS if options.approximate else ITEMSETS
-    measures = [column(families, name) for name in ("count", "score")[: len(schema) - 1]]
-    for available in np.flatnonzero(np.bincount(extensions)).tolist():
-        rows = np.flatnonzero(extensions == available)
-        fixed, optional = chosen.matrix(rows, size), perfect.matrix(rows, available)
-        for added in _additions(size, available, options):
+    def members(self) -> np.ndarray:
+        """How many itemsets each family stands for, as floats, which cannot overflow."""
+        by_shape = np.bincount(self._shapes).astype(np.float64)
+        for shape in np.flatnonzero(by_shape).tolist():
+            size, available = self._sizes(shape)
+            by_shape[shape] = 0
+            for added in self._additions(size, available):
+                by_shape[shape] += min(math.comb(available, added), _BEYOND_ANY_LIMIT)
+                if by_shape[shape] >= _BEYOND_ANY_LIMIT:
+                    break
+        return by_shape[self._shapes]
+
+    def itemsets(self, kept: np.ndarray) -> Iterator[pa.RecordBatch]:
+        """Of the families for which a boolean array is true."""
+        rows = np.flatnonzero(kept)
+        shapes = self._shapes[rows]
+        # NumPy sorts narrow integers by radix.
+        order = np.argsort(shapes.astype(np.min_scalar_type(shapes.max(initial=0))), kind="stable")
+        for alike in filter(len, np.split(rows[order], np.flatnonzero(np.diff(shapes[order])) + 1)):
+            size, available = self._sizes(int(self._shapes[alike[0]]))
+            step = _CODES_PER_BATCH // max(size + available, 1) + 1
+            for start in range(0, len(alike), step):
+                yield from self._listed(alike[start : start + step], size, available)
+
+    def _listed(self, rows: np.ndarray, size: int, available: int) -> Iterator[pa.RecordBatch]:
+        fixed = self._spelled("chosen", rows, size)
+        optional = self._spelled("perfect", rows, available)
+        schema = APPROXIMATE_ITEMSETS if self._options.approximate else ITEMSETS
+        measures = [column(self._reported, "count")[rows], self.scores[rows]][: len(schema) - 1]
+        for added in self._additions(size, available):
             width = size + added
             for picks in _subsets(available, added, _CODES_PER_BATCH // (width * len(rows)) + 1):
-                codes = np.empty((len(rows), len(picks), width), np.int32)
-                codes[:, :, :size] = fixed[:, None, :]
-                codes[:, :, size:] = optional[:, picks]
-                codes.sort(axis=2)
-                offsets = np.arange(0, codes.size + 1, width, dtype=np.int32)
-                repeated = (to_arrow(np.repeat(values[rows], len(picks))) for values in measures)
-                yield pa.record_batch([to_lists(offsets, codes.ravel()), *repeated], schema=schema)
+                codes = pooled(len(rows) * len(picks) * width, np.int32)
+                block = codes.reshape(len(picks), len(rows), width)
+                block[:, :, :size] = fixed.T
+                block[:, :, size:] = optional[picks].transpose(0, 2, 1)
+                block.sort(axis=2)
+                offsets = np.arange(0, len(codes) + 1, width, dtype=np.int32)
+                repeated = (to_arrow(np.tile(values, len(picks))) for values in measures)
+                yield pa.record_batch([to_lists(offsets, codes), *repeated], schema=schema)
 
+    def _spelled(self, name: str, rows: np.ndarray, length: int) -> np.ndarray:
+        """A column for each row: the codes of its mask's bits, and then its base's own."""
+        spelled = np.empty((length, len(rows)), np.int32)
+        if not length:
+            return spelled
+        bases, masks = self._base[rows], column(self._reported, name)[rows]
+        bits = np.bitwise_count(masks)
+        fewest, most = int(bits.min()), int(bits.max())
+        if fewest < length:
+            offsets, own = from_lists(self._bases[name])
+            places = offsets[bases + 1] + np.arange(fewest - length, 0)[:, None]
+            spelled[fewest:] = own.take(places, mode="clip")
+        starts, letters = from_lists(self._bases["alphabet"])
+        starts = starts[bases].astype(np.int64)
+        for place in range(most):
+            below = masks - 1
+            codes = letters.take(starts + np.bitwise_count(below & ~masks), mode="clip")
+            np.copyto(spelled[place], codes, where=place < fewest or masks != 0)
+            masks &= below
+        return spelled
 
-def _additions(size: int, available: int, options: Options) -> range:
-    """How many perfect extensions a prefix of this size may take."""
-    fewest = max(options.min_size - size, 0 if options.target == "all" else available)
-    most = min(available, options.max_size - size) if options.max_size else available
-    return range(fewest, most + 1)
+    def _sizes(self, shape: int) -> tuple[int, int]:
+        """All bases of a level have chosen equally many items."""
+        return len(self._bases["chosen"][0]) + shape % 64, shape // 64
+
+    def _additions(self, size: int, available: int) -> range:
+        """How many perfect extensions a prefix of this size may take."""
+        options = self._options
+        fewest = max(options.min_size - size, 0 if options.target == "all" else available)
+        most = min(available, options.max_size - size) if options.max_size else available
+        return range(fewest, most + 1)
 
 
 def _subsets(among: int, size: int, most: int) -> Iterator[np.ndarray]:

@@ -8,11 +8,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from sqlmine.options.values import LARGEST_COUNT
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sam.encoding import Encoded
-from sqlmine.sam.families import Bases
+from sqlmine.sam.families import coded_bases
 from sqlmine.sam.findings import Findings
-from sqlmine.sam.level import MASK_BITS, Level, each_bit
+from sqlmine.sam.level import FINISHING_ITEMS, MASK_BITS, Level, each_bit, subsets_of_bytes
 from sqlmine.sam.thresholds import set_thresholds
 from sqlmine.sam.work import Work, column, where
 
@@ -20,6 +21,7 @@ from sqlmine.sam.work import Work, column, where
 Round = Iterator["Round"]
 
 _BYTES_PER_CELL = 128
+_CELLS_PER_COUNTER = 4
 _MOST_CELLS = 2**24
 _LONG_BASKET = 32
 
@@ -52,18 +54,23 @@ class Search:
                 rounds.append(below)
         work.drop(roots)
 
-    def _narrow_round(self, level: Level, bases: Bases) -> Round:
+    def _narrow_round(self, level: Level) -> Round:
         work = self._work
         leapt = None
         if level.extensions:  # a base, which its wide round has counted and reported
             level.branch(work)
         else:
             leapt = self._count(level)
-            self._report(level, bases)
-        growing = where(level.branches, "grows" if self._may_grow(level) else "false")
-        cells, bits = work.numbers(
-            f"SELECT sum(cells), bit_or(ahead | passed) FROM {growing} AS growing"
+            self._report(level)
+        grows = "grows" if self._may_grow(level) else "false"
+        few = FINISHING_ITEMS if self._finishes(level) else 0
+        counters, cells, bits = work.numbers(
+            work.select("growth", branches=where(level.branches, grows), few=few)
         )
+        finishing = where(level.branches, f"{grows} AND items_ahead <= {few}")
+        for batch in self._batches(finishing, "id", _CELLS_PER_COUNTER * counters):
+            self._finish(level, batch)
+        growing = where(level.branches, f"{grows} AND items_ahead > {few}")
         for batch in self._batches(growing, "id", cells):
             children = work.create("children", extensions=level.extensions, branches=batch)
             merged = self._split_and_merge(level, batch, bits)
@@ -71,9 +78,16 @@ class Search:
             below.insertable = self._insertable(level, children)
             if cells <= self._batch_cells:
                 work.drop(level.databases, level.extensions, level.branches, level.prefixes)
-            yield self._narrow_round(below, bases)
+            yield self._narrow_round(below)
             work.drop(children, merged, below.insertable)
         work.drop(level.extensions, level.branches, leapt)
+
+    def _finish(self, level: Level, branches: str) -> None:
+        most_added = (self._options.max_size or LARGEST_COUNT) - level.size
+        tables = {"databases": level.databases, "subsets": subsets_of_bytes(self._work)}
+        self._collect(
+            self._work.select("finish", branches=branches, most_added=most_added, **tables)
+        )
 
     def _split_and_merge(self, level: Level, branches: str, bits: int) -> str:
         work = self._work
@@ -97,15 +111,24 @@ class Search:
     def _wide_round(self, level: Level) -> Round:
         work = self._work
         leapt = self._count(level)
-        self._report(level, self._bases(level, None))
+        self._begin_bases(level, None)
+        self._report(level)
         if self._may_grow(level):
-            fits = "false" if self._children_are_leaves(level) else f"items_left <= {MASK_BITS}"
-            narrow = where(level.branches, f"grows AND {fits}")
-            wide = where(level.branches, f"grows AND NOT ({fits})")
-            if self._any(narrow):
+            bits = 0 if self._children_are_leaves(level) else MASK_BITS
+            wide = where(level.branches, f"grows AND items_left > {bits}")
+            # Closed and maximal itemsets need all passed items, so there masks hold all or none.
+            partly = work.create(
+                "wide/commonest",
+                extensions=level.extensions,
+                branches=wide if self._options.target == "all" else where(wide, "false"),
+                mask_bits=bits,
+            )
+            shared = work.subquery("wide/share", branches=level.branches, partly=partly, bits=bits)
+            if self._any(narrow := where(shared, "first_packed IS NOT NULL")):
                 yield self._narrowed(level, narrow)
             if self._any(wide):
-                yield self._wide_split(level, wide)
+                yield self._wide_split(level, where(shared, f"items_left > {bits}"))
+            work.drop(partly)
         work.drop(level.extensions, level.branches, leapt)
 
     def _narrowed(self, level: Level, branches: str) -> Round:
@@ -119,7 +142,8 @@ class Search:
         packed = work.store("packed", packed)
         prefixes = work.subquery("wide/bases", branches=branches)
         narrow = Level(False, level.size, prefixes, packed, extensions=alphabet)
-        yield self._narrow_round(narrow, self._bases(level, alphabet))
+        self._begin_bases(level, alphabet)
+        yield self._narrow_round(narrow)
         work.drop(packed)
 
     def _wide_split(self, level: Level, branches: str) -> Round:
@@ -132,7 +156,9 @@ class Search:
         kept = work.create(
             "wide/keep", cells=level.databases, extensions=level.extensions, branches=branches
         )
-        cells, growth = work.numbers(work.select("wide/growth", cells=kept, children=children))
+        cells, growth = work.numbers(
+            work.select("wide/growth", cells=kept, branches=branches, children=children)
+        )
         if self._prunes_twins and growth > _LONG_BASKET * cells:
             [before] = work.numbers(f"SELECT count(*) FROM {children}")
             work.execute(work.select("condense/twins", cells=kept, children=children))
@@ -176,13 +202,14 @@ class Search:
             return level.look_ahead(self._work)
         return None
 
-    def _report(self, level: Level, bases: Bases) -> None:
-        work = self._work
-        for reported in work.database.stream(work.select("report", **vars(level))):
-            for families in bases.families(reported, level.size):
-                self._findings.add(families)
+    def _report(self, level: Level) -> None:
+        self._collect(self._work.select("report", **vars(level)))
         if self._options.top_k:
             self._raise_thresholds(level)
+
+    def _collect(self, families: str) -> None:
+        for reported in self._work.database.stream(families):
+            self._findings.add(reported)
 
     def _raise_thresholds(self, level: Level) -> None:
         work, options = self._work, self._options
@@ -204,7 +231,7 @@ class Search:
         baskets = self._encoded.catalog.baskets
         set_thresholds(self._work, self._options, baskets, least, self._groups)
 
-    def _bases(self, level: Level, alphabet: str | None) -> Bases:
+    def _begin_bases(self, level: Level, alphabet: str | None) -> None:
         prefixes = f"SELECT group_id, chosen, perfect FROM {level.branches} ORDER BY id"
         letters = (
             f"SELECT base, place, rank FROM {alphabet}"
@@ -212,7 +239,9 @@ class Search:
             else "SELECT 0 AS base, 0 AS place, 0 AS rank WHERE false"
         )
         download = self._work.download
-        return Bases(download(prefixes), download(letters), self._encoded.codes)
+        self._findings.begin(
+            coded_bases(download(prefixes), download(letters), self._encoded.codes)
+        )
 
     def _insertable(self, level: Level, children: str) -> str | None:
         if not self._options.approximate:
@@ -233,6 +262,10 @@ class Search:
 
     def _may_grow(self, level: Level) -> bool:
         return self._options.max_size is None or level.size < self._options.max_size
+
+    def _finishes(self, level: Level) -> bool:
+        """A root's array is long, so merging pays there however few its items are."""
+        return bool(self._work.shared["plain"]) and level.size > self._encoded.required_items
 
     def _children_are_leaves(self, level: Level) -> bool:
         """Then their counts are all that is wanted, and they need no databases."""

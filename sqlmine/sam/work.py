@@ -41,6 +41,8 @@ class Work:
         postgres = database.dialect == "postgres"
         sort = (options.merge or DEFAULT_MERGE[database.dialect]) == "sort"
         self.shared: dict[str, object] = {"postgres": postgres, "asof": sort and not postgres}
+        # Or else PostgreSQL pastes a subquery's expressions into each of their uses.
+        self.shared["fence"] = "OFFSET 0" if postgres else ""
         self._merge_join = sort and postgres
         self._numbers = itertools.count()
         self._tables: set[str] = set()

@@ -66,6 +66,7 @@ def cramp(monkeypatch, rng):
     cells = rng.choice([40, 10**6, 10**6])
     monkeypatch.setattr(search, "MASK_BITS", rng.choice([0, 3, 63]))
     monkeypatch.setattr(search, "batch_cells", lambda workspace: cells)
+    monkeypatch.setattr(search, "FINISHING_ITEMS", rng.choice([0, 2, 8]))
     monkeypatch.setattr(search, "_LONG_BASKET", rng.choice([0, 32]))
 
 

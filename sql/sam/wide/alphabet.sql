@@ -1,4 +1,4 @@
--- Reads:  the branches that have few enough items left for a mask, and the level's extensions.
+-- Reads:  the branches with items to pack into a mask, and the level's extensions.
 -- Writes: their extensions as bits: the passed items first, then from the rarest under this prefix.
 SELECT *, CAST(1 AS bigint) << place AS item
 FROM (
@@ -13,5 +13,5 @@ FROM (
            ) - 1 AS integer) AS place
     FROM {extensions} AS extensions
     JOIN {branches} AS branches USING (prefix)
-    WHERE NOT extensions.perfect
+    WHERE NOT extensions.perfect AND item >= first_packed
 ) AS placed

@@ -1,7 +1,9 @@
 """From a source to its catalog and occurrence table."""
 
+import threading
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -139,16 +141,20 @@ def _footprint(items: pa.RecordBatch) -> int:
 
 def counted_items(raw: RawBaskets, workspace: Workspace) -> Iterator[Counted]:
     """Batches of items with their numbers and counts, in one scan for each set of counters."""
-    counters = workspace.budget() // 4 // 8
+    counters, turn = workspace.budget() // 4 // 8, threading.Lock()
+
+    def count(first: int, counts: np.ndarray, chunk: int) -> None:
+        rows = raw.table[chunk]
+        with turn:
+            tally(rows, first, counts)
+
     first = counted_from = 0
     counts = np.zeros(0, np.int64)
     for batch in raw.items:
         if first + len(batch) > counted_from + len(counts):
             counted_from = first
             counts = np.zeros(min(max(counters, len(batch)), raw.items.rows - first), np.int64)
-            for rows in raw.table:
-                workspace.check()
-                tally(rows, first, counts)
+            workspace.each(partial(count, first, counts), range(len(raw.table)))
         start = first - counted_from
         yield batch, np.arange(first, first + len(batch)), counts[start : start + len(batch)].copy()
         first += len(batch)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -16,7 +17,7 @@ from sqlmine.lcm.cubes import Cubes
 from sqlmine.lcm.kernels.frames import ALL, MAXIMAL, OPTIONAL, TARGETS
 from sqlmine.lcm.solve import solve
 from sqlmine.lcm.task import Goal, Task
-from sqlmine.lcm.top_k import kth_counts
+from sqlmine.lcm.top_k import find_top_k
 from sqlmine.mined import Catalog, Sink, too_many_itemsets
 from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT
@@ -59,11 +60,15 @@ class Lcm:
         goal = self.goal(output.add)
         task = self.whole_task(goal)
         if options.top_k:
-            kth = kth_counts(task, goal, catalog, options.top_k, workspace)
-            if goal.target == MAXIMAL:
-                output.least = kth
-            else:
-                catalog.min_count[:] = kth
+            top = find_top_k(task, goal, catalog, options.top_k, workspace)
+            if goal.target != MAXIMAL:
+                catalog.min_count[:] = top.kth
+            if top.cubes is not None and (finished is None or not len(finished)):
+                workspace.phase("mining")
+                workspace.each(lambda kept: output.add(*kept), top.cubes)
+                yield codes[task.roots]
+                return
+            goal = replace(goal, found=partial(output.add, least=top.kth))
         if finished is not None:
             task = replace(task, roots=task.roots[~np.isin(codes[task.roots], finished)])
         workspace.phase("mining", 1)
@@ -118,16 +123,16 @@ class Output:
     """Expands cubes into the sink, but refuses too many before it lists any of them."""
 
     def __init__(self, catalog: Catalog, sink: Sink, workspace: Workspace) -> None:
-        self.least: np.ndarray | None = None  # by group: a count that itemsets must also reach
         self._catalog, self._sink, self._workspace = catalog, sink, workspace
         self._total = 0.0
         self._lock = threading.Lock()
 
-    def add(self, words: np.ndarray) -> None:
+    def add(self, words: np.ndarray, least: np.ndarray | None = None) -> None:
+        """`least` is, by group, a count that itemsets must also reach."""
         catalog, options = self._catalog, self._workspace.options
         cubes = Cubes.measure(words, *_sizes(options))
-        if self.least is not None:
-            cubes = cubes.where(cubes.counts >= self.least[catalog.group[cubes.first_codes]])
+        if least is not None:
+            cubes = cubes.where(cubes.counts >= least[catalog.group[cubes.first_codes]])
         with self._lock:
             self._total += cubes.itemsets.sum()
             if self._total > options.max_itemsets and len(cubes.starts):

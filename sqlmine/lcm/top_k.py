@@ -1,7 +1,7 @@
-"""Finding the count of the K-th best itemset in each group, without listing any itemset."""
+"""Finding each group's K best itemsets, with a threshold that rises as they are found."""
 
 import threading
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -11,30 +11,46 @@ from sqlmine.lcm.solve import solve
 from sqlmine.lcm.task import Goal, Task
 from sqlmine.mined import Catalog
 from sqlmine.options.values import LARGEST_COUNT
+from sqlmine.runtime.batching import ranges_within
 from sqlmine.runtime.workspace import Workspace
 
+_CUBES_PER_ITEMSET = 8  # past so many for each of the K, the search is lost among ties
+_WORDS_AT_ONCE = 2**18
 
-def kth_counts(
-    task: Task, goal: Goal, catalog: Catalog, k: int, workspace: Workspace
-) -> np.ndarray:
-    """By group. It is the goal's minimum count where fewer than K itemsets reach that."""
+
+@dataclass
+class TopK:
+    kth: np.ndarray  # by group; the goal's minimum count where fewer than K itemsets reach that
+    # Arrays of cubes, each with the count that its cubes need, by group. None if they were too
+    # many to keep; then a second search must find them again.
+    cubes: list[tuple[np.ndarray, np.ndarray]] | None
+
+
+def find_top_k(task: Task, goal: Goal, catalog: Catalog, k: int, workspace: Workspace) -> TopK:
     floor = goal.min_count
     # Maximal sets change with the threshold, so theirs must stay where it is.
     moving = goal.target != MAXIMAL
     guess = np.maximum(floor, _kth_item_counts(task, k, len(floor)) if moving else 0)
-    kth, open_groups = floor.copy(), np.ones(len(floor), np.bool_)
+    top, open_groups = TopK(floor.copy(), []), np.ones(len(floor), np.bool_)
     while open_groups.any():
-        workspace.phase("finding the top-k threshold", 1)
+        workspace.phase("finding the top k", 1)
         min_count = np.where(open_groups, guess, LARGEST_COUNT)
-        best = _Best(goal, catalog, k, min_count if moving else min_count.copy())
+        room = 0 if top.cubes is None else workspace.budget() // 16
+        best = _Best(goal, catalog, k, min_count if moving else min_count.copy(), room)
         for _ in solve(
             task, replace(goal, min_count=min_count, found=best.add, eager=moving), workspace
         ):
             pass
-        kth = np.maximum(kth, best.kth)
+        top.kth = np.maximum(top.kth, best.kth)
         open_groups &= (best.kth == 0) & (guess > floor)
         guess = np.maximum(guess // 4, floor)
-    return kth
+        if top.cubes is None or best.words is None:
+            top.cubes = None
+        elif not open_groups.all():
+            least = np.where(open_groups, LARGEST_COUNT, top.kth)
+            for run in ranges_within(_WORDS_AT_ONCE, [len(words) for words in best.words]):
+                top.cubes.append((np.concatenate(best.words[run.start : run.stop]), least))
+    return top
 
 
 def _kth_item_counts(task: Task, k: int, groups: int) -> np.ndarray:
@@ -47,9 +63,13 @@ def _kth_item_counts(task: Task, k: int, groups: int) -> np.ndarray:
 
 
 class _Best:
-    """The best counts so far. Only higher ones can change the K-th, so ties need no search."""
+    """The best counts so far and, while there is `room`, the cubes that have them."""
 
-    def __init__(self, goal: Goal, catalog: Catalog, k: int, min_count: np.ndarray) -> None:
+    def __init__(
+        self, goal: Goal, catalog: Catalog, k: int, min_count: np.ndarray, room: int
+    ) -> None:
+        self.words: list[np.ndarray] | None = []
+        self._room, self._cubes_left = room, _CUBES_PER_ITEMSET * k * len(min_count) + 2**16
         self.kth = np.zeros(len(min_count), np.int64)
         self._goal, self._catalog, self._k, self._min_count = goal, catalog, k, min_count
         self._held = np.empty((3, 0), np.int64)  # groups, counts, and how many itemsets have them
@@ -60,6 +80,12 @@ class _Best:
         groups = self._catalog.group[cubes.first_codes]
         new = np.stack([groups, cubes.counts, np.minimum(cubes.itemsets, 2**40).astype(np.int64)])
         with self._lock:
+            if self.words is not None and (cubes.counts >= self.kth[groups]).any():
+                self.words.append(words.copy())
+                self._room -= words.nbytes
+                self._cubes_left -= len(groups)
+                if min(self._room, self._cubes_left) < 0:
+                    self.words = None
             held = np.hstack([self._held, new[:, cubes.counts > self.kth[groups]]])
             held = held[:, np.lexsort((-held[1], held[0]))]
             distinct = np.flatnonzero(np.diff(held[:2], prepend=-1).any(axis=0))
@@ -69,5 +95,6 @@ class _Best:
             before -= before[np.searchsorted(groups, groups)]
             last = (before < self._k) & (before + itemsets >= self._k)
             self.kth[groups[last]] = counts[last]
-            self._min_count[groups[last]] = counts[last] + 1
+            # Only higher counts can change the K-th, so ties need no search unless they are kept.
+            self._min_count[groups[last]] = counts[last] + (self.words is None)
             self._held = np.stack([groups, counts, itemsets])[:, before < self._k]

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sqlmine.runtime.intrinsics import indexes
+from sqlmine.runtime.intrinsics import indexes, prefetch
 from sqlmine.runtime.jit import Int32s, Int64s, inline, kernel, view
 
 DROPPED = -1
@@ -71,6 +71,17 @@ def slots_for(entries: int) -> int:
 def row_items(rows: Rows, row: int) -> np.ndarray:
     start = rows.offsets[row]
     return indexes(rows.items, start, rows.offsets[row + 1] - start)
+
+
+@inline
+def look_ahead_in_memory(rows: Rows, occurrences: np.ndarray, place: int) -> None:
+    """Occurrences lie far apart, so ask for the coming ones before they are needed."""
+    if place + 16 < len(occurrences):
+        prefetch(rows.offsets, occurrences[place + 16])
+        prefetch(rows.weights, occurrences[place + 16])
+        start = rows.offsets[occurrences[place + 8]]
+        prefetch(rows.items, start)
+        prefetch(rows.items, start + 15)  # a row seldom lies in one cache line
 
 
 @inline

@@ -12,6 +12,7 @@ from sqlmine.baskets.rows import (
     fill,
     first_rows,
     last_items,
+    look_ahead_in_memory,
     occurrences_of,
     row_items,
     select_rows,
@@ -20,7 +21,6 @@ from sqlmine.baskets.rows import (
 from sqlmine.baskets.table import OccurrenceTable
 from sqlmine.lcm.in_memory import sparse_bytes
 from sqlmine.lcm.kernels.frames import CLOSED, MAXIMAL
-from sqlmine.lcm.kernels.sparse import look_ahead_in_memory
 from sqlmine.lcm.pairs import Pairs, frequent_pairs, may_be_frequent
 from sqlmine.lcm.task import Goal, Task
 from sqlmine.options.values import MIB

@@ -8,6 +8,7 @@ from sqlmine.baskets.rows import (
     Occurrences,
     Rows,
     fill,
+    look_ahead_in_memory,
     occurrence_deliver,
     row_items,
     slots_for,
@@ -22,11 +23,11 @@ from sqlmine.lcm.kernels.frames import (
     add_label,
     order_by_count,
     renumber,
-    sort,
     take,
 )
 from sqlmine.lcm.kernels.layout import allocate_bitmaps, fill_bitmaps, plan_classes
-from sqlmine.runtime.intrinsics import indexes, popcount, prefetch, span, span32
+from sqlmine.lcm.kernels.tallies import count_of, tally_frequent
+from sqlmine.runtime.intrinsics import indexes, popcount, span, span32
 from sqlmine.runtime.jit import inline, step, view
 
 # A row of bitmaps is at most this many times as wide as the items that it holds.
@@ -47,17 +48,6 @@ def _occurrences(words: np.ndarray, frame: Frame, item: int) -> np.ndarray:
     return indexes(span32(words, frame.delivered_at, 0), start, words[frame.ends_at + item] - start)
 
 
-@inline
-def look_ahead_in_memory(rows: Rows, occurrences: np.ndarray, place: int) -> None:
-    """Occurrences lie far apart, so ask for the coming ones before they are needed."""
-    if place + 16 < len(occurrences):
-        prefetch(rows.offsets, occurrences[place + 16])
-        prefetch(rows.weights, occurrences[place + 16])
-        start = rows.offsets[occurrences[place + 8]]
-        prefetch(rows.items, start)
-        prefetch(rows.items, start + 15)  # a row seldom lies in one cache line
-
-
 @step
 def count_extensions(
     words: np.ndarray, search: Search, parent: Frame, item: int, child: Frame
@@ -65,44 +55,21 @@ def count_extensions(
     """Count all items in the occurrences of `item`, to find the child's closure and live items.
 
     Returns whether the child is wanted, and a bound on the live items in its rows. A child of up
-    to 64 baskets gives each a bit and adds those, so its tallies are its bitmaps.
+    to 64 baskets gets its bitmaps at once.
     """
     rows, occurrences = rows_of(words, parent), _occurrences(words, parent, item)
-    in_bits = child.count <= 64 and child.top + 4 * parent.item_count + 2 <= search.soft_end
-    tally = span(words, search.tally_at, parent.item_count)
-    touched = span(words, search.touched_at, parent.item_count + 1)
-    stop = item if search.target == ALL else GAP
-    seen = scanned = bits = 0
-    for place in range(len(occurrences)):
-        look_ahead_in_memory(rows, occurrences, place)
-        weight = rows.weights[occurrences[place]]
-        if in_bits:
-            weight, bits = ((2 << (weight - 1)) - 1) << bits, bits + weight
-        for other in row_items(rows, occurrences[place]):
-            if other >= stop:
-                break
-            touched[np.uint64(seen)] = other
-            seen += tally[other] == 0
-            tally[other] += weight
-            scanned += 1
+    in_bits = child.count <= 64 and child.top + 4 * parent.item_count + 8 <= search.soft_end
+    tally = span(words, search.tally_at, item if search.target == ALL else parent.item_count)
+    found = span(words, search.touched_at, 0)
+    frequent, scanned = tally_frequent(rows, occurrences, tally, found, search.min_count, in_bits)
     search.work += scanned + 8 * len(occurrences)
 
-    frequent = 0
-    for other in span(touched, 0, seen):
-        total = tally[other]
-        kept = ((popcount(total) if in_bits else total) >= search.min_count) & (other != item)
-        touched[frequent], tally[other] = other, total * kept
-        frequent += kept
-    if in_bits:
-        _move_to_front(span(touched, 0, frequent), item)
-    else:
-        sort(span(touched, 0, frequent))
     child.live_at, child.counts_at = take(child, frequent), take(child, frequent)
     in_closure = False
     cells = 0
-    for other in span(touched, 0, frequent):
+    for other in span(found, 0, frequent):
         total, tally[other] = tally[other], 0
-        count = popcount(total) if in_bits else total
+        count = count_of(total, in_bits)
         label = words[parent.labels_at + other]
         if count < child.count:
             words[child.live_at + child.alive] = other
@@ -110,7 +77,7 @@ def count_extensions(
             child.alive += 1
             child.inside += other < item
             cells += min(count, len(occurrences))
-        elif not _holds(span(words, parent.cube_at, parent.length), label):
+        elif other != item and not _holds(span(words, parent.cube_at, parent.length), label):
             if other < item:
                 add_label(words, child, label)
             else:
@@ -122,15 +89,6 @@ def count_extensions(
         _use_tallies_as_bitmaps(words, search, child)
     wanted = not in_closure and (search.target != MAXIMAL or child.alive == 0)
     return wanted, min(cells, scanned)
-
-
-@inline
-def _move_to_front(items: np.ndarray, below: int) -> None:
-    moved = 0
-    for place in range(len(items)):
-        item = items[place]
-        items[place], items[moved] = items[moved], item
-        moved += item < below
 
 
 @inline

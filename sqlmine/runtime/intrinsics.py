@@ -61,6 +61,20 @@ def _copy_block(typing: Any, array: Any, source: Any, target: Any) -> Any:
     return types.void(array, types.int64, types.int64), generate
 
 
+@intrinsic
+def _widen_block(typing: Any, array: Any, source: Any, added: Any, out: Any, target: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        narrow, wide = (ir.VectorType(ir.IntType(bits), BLOCK) for bits in (32, 64))
+        origin = builder.bitcast(_address(context, builder, array, args), narrow.as_pointer())
+        destination = builder.bitcast(_address(context, builder, out, args[3:]), wide.as_pointer())
+        first = builder.insert_element(wide(ir.Undefined), args[2], cgutils.int32_t(0))
+        everywhere = builder.shuffle_vector(first, first, narrow([0] * BLOCK))
+        values = builder.zext(builder.load(origin, align=4), wide)
+        builder.store(builder.add(values, everywhere), destination, align=8)
+
+    return types.void(array, types.int64, types.int64, out, types.int64), generate
+
+
 def _span_of(element: Any) -> Any:
     @intrinsic
     def unchecked_view(typing: Any, array: Any, start: Any, length: Any) -> Any:
@@ -85,6 +99,8 @@ prefetch = cast(Callable[[np.ndarray, int], None], _prefetch)
 load_word = cast(Callable[[np.ndarray, int], int], _load_word)
 # copy_block(array, source, target) copies BLOCK int32 values at once.
 copy_block = cast(Callable[[np.ndarray, int, int], None], _copy_block)
+# widen_block(array, source, added, out, target) writes BLOCK int32 values, plus `added`, as int64.
+widen_block = cast(Callable[[np.ndarray, int, int, np.ndarray, int], None], _widen_block)
 # span(array, start, length) is a slice without bounds checks; span32 reads that place as int32.
 span = _span_of(None)
 span32 = _span_of(types.int32)

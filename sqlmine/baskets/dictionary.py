@@ -4,10 +4,12 @@ import numpy as np
 
 from sqlmine.baskets.fingerprints import NO_WORDS, Fingerprints
 from sqlmine.baskets.rows import GOLDEN, slots_for
-from sqlmine.runtime.jit import Int32s, Int64s, ReadInt64s, kernel
+from sqlmine.runtime.intrinsics import prefetch
+from sqlmine.runtime.jit import Int32s, Int64s, ReadInt64s, inline, kernel
 
 NO_ROOM = -2
 BYTES_PER_ENTRY = 64  # at worst, while it grows
+_CACHED_SLOTS = 2**17
 
 
 class Dictionary:
@@ -40,6 +42,11 @@ class Dictionary:
         self._low, self._high = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
 
 
+@inline
+def _home(low: int, last_slot: int) -> int:
+    return (((low ^ (low >> 32)) * GOLDEN) >> 32) & last_slot
+
+
 @kernel
 def _encode(
     lows: ReadInt64s,
@@ -57,7 +64,9 @@ def _encode(
     wide, known, last_slot = len(highs) > 0, size, len(slots) - 1
     for row in range(start, len(lows)):
         low = lows[row]
-        slot = (((low ^ (low >> 32)) * GOLDEN) >> 32) & last_slot
+        if last_slot > _CACHED_SLOTS:
+            prefetch(slots, _home(lows[min(row + 16, len(lows) - 1)], last_slot))
+        slot = _home(low, last_slot)
         number = slots[slot] - 1
         while number >= 0 and (
             known_lows[number] != low or (wide and known_highs[number] != highs[row])

@@ -20,8 +20,8 @@ def sample_baskets(
     halvings = size = 0
 
     def thinned(batch: pa.RecordBatch, lots: np.ndarray) -> tuple[pa.RecordBatch, np.ndarray]:
-        drawn = lots & (2**halvings - 1) == 0
-        return batch.filter(to_arrow(drawn)), lots[drawn]
+        drawn = np.flatnonzero(lots & (2**halvings - 1) == 0)
+        return batch.take(to_arrow(drawn)), lots[drawn]
 
     def with_lots(batch: pa.RecordBatch) -> tuple[pa.RecordBatch, np.ndarray]:
         workspace.progress.advance(batch.num_rows)

@@ -111,7 +111,7 @@ def _write(chunk: Rows, path: Path) -> None:
         compression="none",
         use_dictionary=False,
         write_statistics=False,
-        column_encoding={"items": "DELTA_LENGTH_BYTE_ARRAY", "weight": "DELTA_BINARY_PACKED"},
+        column_encoding={"items": "PLAIN", "weight": "DELTA_BINARY_PACKED"},
     )
 
 

@@ -106,6 +106,5 @@ def _increment(counters: np.ndarray, waiting: np.ndarray, listed: int) -> None:
 
 
 @inline
-def may_be_frequent(pairs: Pairs, later: int, earlier: int) -> bool:
-    position = pairs.bases[np.uint64(later)] + earlier
+def may_be_frequent(pairs: Pairs, position: int) -> bool:
     return ((pairs.bits[np.uint64(position >> 3)] >> (position & 7)) & 1) != 0

@@ -25,7 +25,7 @@ from sqlmine.lcm.pairs import Pairs, frequent_pairs, may_be_frequent
 from sqlmine.lcm.task import Goal, Task
 from sqlmine.options.values import MIB
 from sqlmine.runtime.intrinsics import indexes, span
-from sqlmine.runtime.jit import Int32s, kernel
+from sqlmine.runtime.jit import Int32s, inline, kernel
 from sqlmine.runtime.workspace import Workspace
 
 _MOST_PARTITIONS = 64  # of one split; more would make the files too small
@@ -131,33 +131,54 @@ def _project_by_root(
     count = 0
     for done in range(len(roots)):
         root, before = roots[done], count
-        first_in_tail = GAP if target == MAXIMAL else root
         start = occurrences.starts[root]
         holders = indexes(occurrences.rows, start, occurrences.ends[root] - start)
         table = span(slots, 0, slots_for(len(holders)))
         fill(table, 0)
         for place in range(len(holders)):
             look_ahead_in_memory(rows, holders, place)
-            items, end = row_items(rows, holders[place]), out.offsets[count]
-            if count == len(out.weights) or end + len(items) > len(out.items):
+            items, weight = row_items(rows, holders[place]), rows.weights[holders[place]]
+            if count == len(out.weights) or out.offsets[count] + len(items) > len(out.items):
                 return done, before
-            digest = read = 0
-            while items[np.uint64(read)] != root:
-                item = out.items[np.uint64(end)] = items[np.uint64(read)]
-                kept = may_be_frequent(pairs, root, item)
-                read, end, digest = read + 1, end + kept, digest + item_hash(item) * kept
-            rarer = span(items, read + 1, len(items) - read - 1)
-            if target == MAXIMAL:
-                for item in rarer:
-                    out.items[np.uint64(end)] = item
-                    kept = may_be_frequent(pairs, item, root)
-                    end, digest = end + kept, digest + item_hash(item) * kept
-            key_end, found = end, find_row(out, count, end, first_in_tail, digest, table)
-            if target == CLOSED and needs_tail(out, count, found, key_end):
-                for item in rarer:
-                    out.items[np.uint64(end)] = item
-                    end += may_be_frequent(pairs, item, root)
-            out.items[np.uint64(end)] = GAP
-            count = add_row(out, count, found, key_end, end + 1, rows.weights[holders[place]])
-        close_gaps(out, before, count, root)
+            count = _project_row(items, weight, root, pairs, target, out, count, table)
+        if target == CLOSED:
+            close_gaps(out, before, count, root)
     return len(roots), count
+
+
+@inline
+def _project_row(
+    items: np.ndarray,
+    weight: int,
+    root: int,
+    pairs: Pairs,
+    target: int,
+    out: Rows,
+    count: int,
+    slots: np.ndarray,
+) -> int:
+    """Items that are rarer than the root matter only to closed and maximal sets."""
+    end, base, digest, read = out.offsets[count], pairs.bases[root], 0, 0
+    for item in items:
+        if item == root:
+            break
+        out.items[np.uint64(end)] = item
+        kept = may_be_frequent(pairs, base + item)
+        read, end, digest = read + 1, end + kept, digest + item_hash(item) * kept
+    rarer = span(items, read + 1, len(items) - read - 1)
+    if target == MAXIMAL:
+        for item in rarer:
+            out.items[np.uint64(end)] = item
+            kept = may_be_frequent(pairs, pairs.bases[item] + root)
+            end, digest = end + kept, digest + item_hash(item) * kept
+    if target != CLOSED:
+        out.items[np.uint64(end)] = root
+        found = find_row(out, count, end + 1, GAP, digest, slots)
+        return add_row(out, count, found, end + 1, end + 1, weight)
+    key_end, found = end, find_row(out, count, end, root, digest, slots)
+    if needs_tail(out, count, found, key_end):
+        for item in rarer:
+            out.items[np.uint64(end)] = item
+            end += may_be_frequent(pairs, pairs.bases[item] + root)
+    out.items[np.uint64(end)] = GAP
+    return add_row(out, count, found, key_end, end + 1, weight)

@@ -14,7 +14,7 @@ from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sam.insertions import read_penalties, usable
 from sqlmine.sam.thresholds import least_scores, set_thresholds
-from sqlmine.sam.work import Work, column, where
+from sqlmine.sam.work import Work, column
 from sqlmine.sources import Source
 from sqlmine.sources.refusals import bad_weight, check_total_weight, mixed_weights, no_baskets
 
@@ -73,7 +73,9 @@ def encode(source: Source, work: Work, workspace: Workspace) -> Encoded:
     workspace.phase("ranking items")
     work.shared |= _weights(int(sizes.max()), options)
     items = work.create("encode/items", numbered=numbered)
-    cells = work.create("encode/cells", numbered=numbered, items=items)
+    [farthest] = work.numbers(f"SELECT greatest(max(basket), -(min(basket) + 1)) FROM {baskets}")
+    basket_type = _integer_type(farthest)
+    cells = work.create("encode/cells", numbered=numbered, items=items, basket_type=basket_type)
     work.drop(rows, numbered)
     frequent = _frequent_items(items, work, workspace)
     catalog = Catalog(
@@ -95,9 +97,8 @@ def encode(source: Source, work: Work, workspace: Workspace) -> Encoded:
         catalog,
         codes=np.argsort(column(frequent, "rank")).astype(np.int32),
         items=items,
-        cells=cells,
-        holders=f"(SELECT group_id AS prefix, basket, {work.shared['weights']}"
-        f" FROM {where(baskets, 'weight > 0')} AS baskets)",
+        cells=work.subquery("encode/whole_database", rows=cells, itemized=True),
+        holders=work.subquery("encode/whole_database", rows=baskets),
         required=f"(SELECT * FROM {items} AS items JOIN {named} AS named USING (item))",
         required_items=len(required),
     )
@@ -175,7 +176,7 @@ def _refuse_bad_weights(baskets: str, work: Work, options: Options) -> None:
 
 def _weights(largest_group: int, options: Options) -> dict[str, object]:
     """The columns that weigh a row, and their sums. Both databases add integers faster."""
-    whole = "integer" if largest_group < 2**31 else "bigint"
+    whole = _integer_type(largest_group)
     counted = "exact" if options.approximate else "weight"
     weights = f"CAST(weight AS {whole}) AS {counted}"
     sums = f"CAST(sum({counted}) AS {whole}) AS {counted}"
@@ -184,6 +185,10 @@ def _weights(largest_group: int, options: Options) -> dict[str, object]:
         weights = f"CAST(weight AS {real}) AS weight, CAST(1 AS {real}) AS factor, {weights}"
         sums = f"sum(weight) AS weight, {sums}"
     return {"whole": whole, "weights": weights, "sums": sums}
+
+
+def _integer_type(largest: int) -> str:
+    return "integer" if largest < 2**31 else "bigint"
 
 
 def _frequent_items(items: str, work: Work, workspace: Workspace) -> pa.Table:

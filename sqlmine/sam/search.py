@@ -22,6 +22,8 @@ Round = Iterator["Round"]
 
 _BYTES_PER_CELL = 128
 _CELLS_PER_COUNTER = 4
+_WIDE_CELLS_PER_CELL = 2  # they are neither sorted nor merged
+_CELLS_THAT_REPAY_ROUNDS = 2**19
 _MOST_CELLS = 2**24
 _LONG_BASKET = 32
 
@@ -122,6 +124,7 @@ class Search:
                 extensions=level.extensions,
                 branches=wide if self._options.target == "all" else where(wide, "false"),
                 mask_bits=bits,
+                many_cells=_CELLS_THAT_REPAY_ROUNDS,
             )
             shared = work.subquery("wide/share", branches=level.branches, partly=partly, bits=bits)
             if self._any(narrow := where(shared, "first_packed IS NOT NULL")):
@@ -153,9 +156,7 @@ class Search:
         )
         if self._children_are_leaves(level):
             branches = where(branches, "false")
-        kept = work.create(
-            "wide/keep", cells=level.databases, extensions=level.extensions, branches=branches
-        )
+        kept = self._kept_cells(level, branches)
         cells, growth = work.numbers(
             work.select("wide/growth", cells=kept, branches=branches, children=children)
         )
@@ -163,7 +164,7 @@ class Search:
             [before] = work.numbers(f"SELECT count(*) FROM {children}")
             work.execute(work.select("condense/twins", cells=kept, children=children))
             growth = growth * work.numbers(f"SELECT count(*) FROM {children}")[0] // before
-        for batch in self._batches(children, "prefix", max(growth, 1)):
+        for batch in self._batches(children, "prefix", growth // _WIDE_CELLS_PER_CELL + 1):
             prefixes = work.store("prefixes", batch)
             parents = where(prefixes, "false") if self._children_are_leaves(level) else prefixes
             cells_below, holders = self._descend(kept, level.holders, parents)
@@ -172,7 +173,16 @@ class Search:
                 below.holders, below.insertable = holders, self._insertable(level, parents)
             yield self._wide_round(below)
             work.drop(prefixes, cells_below, holders, below.insertable)
-        work.drop(children, kept)
+        work.drop(children, None if kept == level.databases else kept)
+
+    def _kept_cells(self, level: Level, branches: str) -> str:
+        """A copy without the cells that are no longer needed, if there are any."""
+        work = self._work
+        [kept] = work.numbers(f"SELECT sum(cells) FROM {branches} AS branches")
+        if [kept] == work.numbers(f"SELECT count(*) FROM {level.databases} AS cells"):
+            return level.databases
+        tables = {"cells": level.databases, "extensions": level.extensions, "branches": branches}
+        return work.create("wide/keep", **tables)
 
     def _descend(
         self, cells: str, holders: str | None, children: str, *, required: bool = False

@@ -1,7 +1,11 @@
 -- Reads:  numbered rows and the frequent items.
--- Writes: the wide form of the whole database: a cell for each frequent item of each basket.
--- Keeps:  the prefix of a group's baskets is the group's number, so all groups share the rounds.
-SELECT group_id AS prefix, basket, rank AS item, {weights}
+-- Writes: a cell for each frequent item of each basket. Every batch of the first round scans them,
+--         so columns that are the same in all rows are left to `whole_database`.
+-- Keeps:  a basket's cells lie together, so that joins on the basket stay in the processor's cache.
+SELECT CAST(basket AS {basket_type}) AS basket, rank AS item
+     , group_id  -- if grouped
+     , weight  -- if weighted
 FROM {numbered} AS numbered
 JOIN {items} AS items USING (group_id, item)
 WHERE weight > 0
+ORDER BY basket

@@ -1,6 +1,6 @@
 -- Reads:  a level's extensions, and the branches that have too many items left for a mask.
--- Writes: those branches whose last items fill a mask and most of their cells, and the first such
---         item. The children that end in these items need no others, so they can go on as masks.
+-- Writes: the first of the items that one mask can hold, counted from the last, where those make
+--         up most cells or many. The children that end in them need no others, so they go on as masks.
 SELECT prefix, min(item) AS first_packed
 FROM (
     SELECT prefix, item, extensions.cells, branches.cells AS all_cells,
@@ -11,4 +11,4 @@ FROM (
 ) AS placed
 WHERE from_last <= {mask_bits}
 GROUP BY prefix
-HAVING 3 * sum(cells) >= 2 * min(all_cells)
+HAVING 3 * sum(cells) >= 2 * min(all_cells) OR sum(cells) >= {many_cells}

@@ -87,6 +87,8 @@ def _member(item: Any) -> str:
 def _measure(value: float, column: str) -> str:
     if column.endswith(("support", "confidence")):
         return f"{value:.2%}" if abs(value) >= 0.001 or not value else f"{value * 100:.2g}%"
+    if column.startswith("estimated"):
+        return f"{value:,.0f}" if value < 1e15 else f"{value:.2g}"
     return f"{value:.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from sqlmine.best import Best
 from sqlmine.lcm.cubes import Cubes
 from sqlmine.lcm.kernels.frames import MAXIMAL
 from sqlmine.lcm.solve import solve
@@ -36,20 +37,20 @@ def find_top_k(task: Task, goal: Goal, catalog: Catalog, k: int, workspace: Work
         workspace.phase("finding the top k", 1)
         min_count = np.where(open_groups, guess, LARGEST_COUNT)
         room = 0 if top.cubes is None else workspace.budget() // 16
-        best = _Best(goal, catalog, k, min_count if moving else min_count.copy(), room)
+        found = _Collector(goal, catalog, k, min_count if moving else min_count.copy(), room)
         for _ in solve(
-            task, replace(goal, min_count=min_count, found=best.add, eager=moving), workspace
+            task, replace(goal, min_count=min_count, found=found.add, eager=moving), workspace
         ):
             pass
-        top.kth = np.maximum(top.kth, best.kth)
-        open_groups &= (best.kth == 0) & (guess > floor)
+        top.kth = np.maximum(top.kth, found.best.least())
+        open_groups &= ~found.best.full & (guess > floor)
         guess = np.maximum(guess // 4, floor)
-        if top.cubes is None or best.words is None:
+        if top.cubes is None or found.words is None:
             top.cubes = None
         elif not open_groups.all():
             least = np.where(open_groups, LARGEST_COUNT, top.kth)
-            for run in ranges_within(_WORDS_AT_ONCE, [len(words) for words in best.words]):
-                top.cubes.append((np.concatenate(best.words[run.start : run.stop]), least))
+            for run in ranges_within(_WORDS_AT_ONCE, [len(words) for words in found.words]):
+                top.cubes.append((np.concatenate(found.words[run.start : run.stop]), least))
     return top
 
 
@@ -62,39 +63,30 @@ def _kth_item_counts(task: Task, k: int, groups: int) -> np.ndarray:
     return np.where(counts == LARGEST_COUNT, 0, counts)
 
 
-class _Best:
-    """The best counts so far and, while there is `room`, the cubes that have them."""
+class _Collector:
+    """Raises the search's `min_count` and, while there is `room`, keeps the cubes."""
 
     def __init__(
         self, goal: Goal, catalog: Catalog, k: int, min_count: np.ndarray, room: int
     ) -> None:
+        self.best = Best(k, np.zeros(len(min_count), np.int64))
         self.words: list[np.ndarray] | None = []
         self._room, self._cubes_left = room, _CUBES_PER_ITEMSET * k * len(min_count) + 2**16
-        self.kth = np.zeros(len(min_count), np.int64)
-        self._goal, self._catalog, self._k, self._min_count = goal, catalog, k, min_count
-        self._held = np.empty((3, 0), np.int64)  # groups, counts, and how many itemsets have them
+        self._goal, self._catalog, self._min_count = goal, catalog, min_count
         self._lock = threading.Lock()
 
     def add(self, words: np.ndarray) -> None:
         cubes = Cubes.measure(words, self._goal.min_size, self._goal.max_size)
-        groups = self._catalog.group[cubes.first_codes]
-        new = np.stack([groups, cubes.counts, np.minimum(cubes.itemsets, 2**40).astype(np.int64)])
+        groups, counts = self._catalog.group[cubes.first_codes], cubes.counts
         with self._lock:
-            if self.words is not None and (cubes.counts >= self.kth[groups]).any():
+            self.best.add(groups, counts, cubes.itemsets)
+            if self.words is not None:
                 self.words.append(words.copy())
                 self._room -= words.nbytes
                 self._cubes_left -= len(groups)
                 if min(self._room, self._cubes_left) < 0:
                     self.words = None
-            held = np.hstack([self._held, new[:, cubes.counts > self.kth[groups]]])
-            held = held[:, np.lexsort((-held[1], held[0]))]
-            distinct = np.flatnonzero(np.diff(held[:2], prepend=-1).any(axis=0))
-            groups, counts = held[:2, distinct]
-            itemsets = np.minimum(np.add.reduceat(held[2], distinct), self._k)
-            before = np.cumsum(itemsets) - itemsets
-            before -= before[np.searchsorted(groups, groups)]
-            last = (before < self._k) & (before + itemsets >= self._k)
-            self.kth[groups[last]] = counts[last]
-            # Only higher counts can change the K-th, so ties need no search unless they are kept.
-            self._min_count[groups[last]] = counts[last] + (self.words is None)
-            self._held = np.stack([groups, counts, itemsets])[:, before < self._k]
+            if self.best.stale:
+                # Only higher counts can change the K-th, so ties need no search unless kept.
+                least = self.best.least() + (self.words is None)
+                np.maximum(self._min_count, least, out=self._min_count)

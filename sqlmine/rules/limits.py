@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.errors import LimitError
+from sqlmine.errors import LimitError, counted
 from sqlmine.mined import Catalog, Miner
 from sqlmine.options import Options
 from sqlmine.runtime.arrays import from_lists, to_lists
@@ -25,12 +25,12 @@ class Limit:
 
     def __init__(self, catalog: Catalog, options: Options, *, candidates: bool) -> None:
         self._catalog, self._options = catalog, options
-        self._what = "candidate rules to examine" if candidates else "rules"
+        self._what = "candidate rule" if candidates else "rule"
         # A low --max-rules must not refuse a run whose filters would leave few enough.
         self.most = max(options.max_rules, Options.max_rules) if candidates else options.max_rules
 
     def refusal(self, code: int) -> LimitError:
-        message = f"There are more than {self.most:,} {self._what}"
+        message = f"There are more than {counted(self.most, self._what)}"
         if self._catalog.group_keys:
             group = self._catalog.describe_group(self._catalog.group[code])
             message += f"; the limit was passed in the group {group}"

@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.best import Best
 from sqlmine.mined import Catalog, Sink, too_many_itemsets
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sam.families import Families
 from sqlmine.sam.thresholds import reaches
-from sqlmine.sam.top_k import Best
 
 _BATCH_BYTES = 2**21
 

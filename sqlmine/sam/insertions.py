@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.errors import InputError, LimitError
+from sqlmine.errors import InputError, LimitError, counted
 from sqlmine.mined import Catalog
 from sqlmine.options import Options
 from sqlmine.options.values import share
@@ -102,7 +102,7 @@ def refuse_insertions_alone(work: Work, items: str, catalog: Catalog, options: O
         if total > options.max_itemsets:
             place = f" in the group {catalog.describe_group(group)}" if catalog.group_keys else ""
             raise LimitError(
-                f"Insertions alone make more than {options.max_itemsets:,} itemsets frequent"
+                f"Insertions alone make more than {counted(options.max_itemsets, 'itemset')} frequent"
                 f"{place}, whatever the baskets hold. {_ADVICE}, raise the threshold, or raise "
                 "--max-itemsets."
             )

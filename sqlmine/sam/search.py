@@ -178,8 +178,11 @@ class Search:
     def _kept_cells(self, level: Level, branches: str) -> str:
         """A copy without the cells that are no longer needed, if there are any."""
         work = self._work
-        [kept] = work.numbers(f"SELECT sum(cells) FROM {branches} AS branches")
-        if [kept] == work.numbers(f"SELECT count(*) FROM {level.databases} AS cells"):
+        # With penalties, a branch's `cells` include those to be inserted.
+        if not self._options.approximate and (
+            work.numbers(f"SELECT sum(cells) FROM {branches} AS branches")
+            == work.numbers(f"SELECT count(*) FROM {level.databases} AS cells")
+        ):
             return level.databases
         tables = {"cells": level.databases, "extensions": level.extensions, "branches": branches}
         return work.create("wide/keep", **tables)

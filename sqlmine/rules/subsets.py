@@ -22,7 +22,7 @@ from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 
 # A thread's task: few enough moves that their arrays stay in the processor's cache.
-TASK_CODES = 2**16
+TASK_CODES = 2**17
 _MOST_BYTES_TO_COUNT = 2**28
 
 Use = Callable[[pa.RecordBatch, Moves, list[np.ndarray]], None]
@@ -37,9 +37,11 @@ class Question:
     sides: tuple[int, ...]
 
     def tasks(self) -> Iterator[pa.RecordBatch]:
-        for batch in self.rules:
+        for batch in joined_to(4 * TASK_CODES, self.rules, pa.concat_batches):
             offsets, _ = from_lists(batch["antecedent"])
-            starts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], TASK_CODES))
+            codes = int(offsets[-1] - offsets[0])
+            even = codes // -(-max(codes, 1) // TASK_CODES) + 1
+            starts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], even))
             for start, stop in zip(starts, [*starts[1:], len(batch)], strict=True):
                 if stop > start:
                     yield batch.slice(start, stop - start)

@@ -17,10 +17,10 @@ def joined_to(
         waiting.append(piece)
         room -= piece.nbytes
         if room <= 0:
-            joined, waiting, room = join(waiting), [], size
+            joined, waiting, room = join(waiting) if waiting[1:] else piece, [], size
             yield joined
     if waiting:
-        yield join(waiting)
+        yield join(waiting) if waiting[1:] else waiting[0]
 
 
 def ranges_within(most: int, sizes: Sequence[int]) -> Iterator[range]:

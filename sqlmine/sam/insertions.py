@@ -101,8 +101,8 @@ def refuse_insertions_alone(work: Work, items: str, catalog: Catalog, options: O
         total += math.comb(among, size)
         if total > options.max_itemsets:
             place = f" in the group {catalog.describe_group(group)}" if catalog.group_keys else ""
+            most = counted(options.max_itemsets, "itemset")
             raise LimitError(
-                f"Insertions alone make more than {counted(options.max_itemsets, 'itemset')} frequent"
-                f"{place}, whatever the baskets hold. {_ADVICE}, raise the threshold, or raise "
-                "--max-itemsets."
+                f"Insertions alone make more than {most} frequent{place}, whatever the baskets "
+                f"hold. {_ADVICE}, raise the threshold, or raise --max-itemsets."
             )

@@ -7,7 +7,6 @@ import numpy as np
 from sqlmine.sam.work import Work
 
 MASK_BITS = 63  # of a bigint, without its sign
-FINISHING_ITEMS = 8  # the bits of a byte
 _LANES = [0xFF << shift & (2**MASK_BITS - 1) for shift in range(0, MASK_BITS, 8)]
 
 
@@ -55,7 +54,7 @@ class Level:
         rows = work.create(step, **vars(self))
         complete = work.create("condense/complete", rows=rows, prefixes=self.prefixes)
         leapt = None
-        if work.numbers(f"SELECT count(*) FROM {complete}") != [0]:
+        if work.has_rows(complete):
             leapt = work.create("condense/leap", rows=rows, complete=complete, **vars(self))
             self.databases = leapt
             work.database.execute(
@@ -81,15 +80,3 @@ def each_bit(work: Work, rows: str, mask: str, bits: int) -> str:
         work.shared["bytes"] = work.upload("bytes", byte=byte, item=item)
     lanes = [lane for lane in _LANES if lane & bits] or _LANES[:1]
     return work.subquery("bits", masked=rows, mask=mask, lanes=f"CAST(ARRAY{lanes} AS bigint[])")
-
-
-def subsets_of_bytes(work: Work) -> str:
-    """A table with each `byte` once for each non-empty `subset` of its bits, and its `size`."""
-    if "subsets" not in work.shared:
-        every = np.arange(256, dtype=np.int32)
-        byte, subset = np.array(
-            np.nonzero((every[:, None] & every == every) & (every > 0)), np.int32
-        )
-        size = np.bitwise_count(subset).astype(np.int32)
-        work.shared["subsets"] = work.upload("subsets", byte=byte, subset=subset, size=size)
-    return str(work.shared["subsets"])

@@ -13,7 +13,6 @@ from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sam.encoding import DATABASE_SHARE, encode
-from sqlmine.sam.findings import Findings
 from sqlmine.sam.insertions import insertion_fragments, refuse_insertions_alone
 from sqlmine.sam.recounting import Recounter
 from sqlmine.sam.search import Search
@@ -54,8 +53,7 @@ class Sam:
         pending = np.bincount(catalog.group, minlength=len(least)) > 0
         final = least.copy()
         while pending.any():
-            findings = Findings(catalog, floors, self._workspace)
-            search.run(pending, floors, findings)
+            findings = search.run(pending, floors)
             finished = pending & (findings.best.full | (floors == least))
             if options.target != "maximal":  # there it stays where maximality was judged
                 final[finished] = findings.best.least()[finished]

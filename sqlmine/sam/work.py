@@ -18,12 +18,8 @@ from sqlmine.runtime.workspace import Workspace
 
 T = TypeVar("T")
 
-# The join that runs the merge unless --merge names one.
-DEFAULT_MERGE = {"duckdb": "sort", "postgres": "sort"}
-
 # With hash joins off, a merge join is PostgreSQL's only way to run a FULL JOIN.
 _MERGE_JOIN = {"enable_hashjoin": "off", "enable_mergejoin": "on", "enable_sort": "on"}
-_TEMPORARY_SCHEMA = {"duckdb": "temp.main", "postgres": "pg_temp"}
 _CONDITIONAL_LINE = re.compile(r"^(.*?) +-- if ([a-z ]+)(?:\n|$)", re.MULTILINE)
 _FRAGMENT = re.compile(r"\{([a-z_]+)\}")
 
@@ -37,9 +33,8 @@ class Work:
 
     def __init__(self, database: Database, workspace: Workspace) -> None:
         self.database = database
-        options = workspace.options
         postgres = database.dialect == "postgres"
-        sort = (options.merge or DEFAULT_MERGE[database.dialect]) == "sort"
+        sort = workspace.options.merge != "hash"
         self.shared: dict[str, object] = {"postgres": postgres, "asof": sort and not postgres}
         # Or else PostgreSQL pastes a subquery's expressions into each of their uses.
         self.shared["fence"] = "OFFSET 0" if postgres else ""
@@ -96,6 +91,12 @@ class Work:
         """The only row of a query of whole numbers, with 0 for NULL."""
         return [int(number or 0) for number in self._spilling(self.database.fetch, select)[0]]
 
+    def count(self, rows: str) -> int:
+        return self.numbers(f"SELECT count(*) FROM {rows} AS counted")[0]
+
+    def has_rows(self, rows: str) -> bool:
+        return bool(self.database.fetch(f"SELECT 1 FROM {rows} AS any_rows LIMIT 1"))
+
     def drop(self, *tables: str | None) -> None:
         """Subqueries and None are passed over."""
         if ours := self._tables.intersection(tables):
@@ -134,7 +135,7 @@ class Work:
 
     def _new_name(self, step: str) -> str:
         name = f"sqlmine_{step.rpartition('/')[2]}_{next(self._numbers)}"
-        table = f"{_TEMPORARY_SCHEMA[self.database.dialect]}.{name}"
+        table = f"{self.database.temporary_schema}.{name}"
         self._tables.add(table)
         return table
 

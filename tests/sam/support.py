@@ -9,7 +9,7 @@ import pytest
 from sqlmine.db import connect
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sam import open_sam, search
+from sqlmine.sam import narrow, open_sam, rounds, wide
 from sqlmine.sources import open_source
 from tests.mined import itemsets_by_group
 
@@ -64,10 +64,11 @@ def nearly(expected):
 def cramp(monkeypatch, rng):
     """Short masks and small batches send tiny data down every path."""
     cells = rng.choice([40, 10**6, 10**6])
-    monkeypatch.setattr(search, "MASK_BITS", rng.choice([0, 3, 63]))
-    monkeypatch.setattr(search, "batch_cells", lambda workspace: cells)
-    monkeypatch.setattr(search, "FINISHING_ITEMS", rng.choice([0, 2, 8]))
-    monkeypatch.setattr(search, "_LONG_BASKET", rng.choice([0, 32]))
+    monkeypatch.setattr(wide, "MASK_BITS", rng.choice([0, 3, 4, 63]))
+    monkeypatch.setattr(rounds, "batch_cells", lambda workspace: cells)
+    monkeypatch.setattr(narrow, "_FINISHING_ITEMS", rng.choice([0, 2, 8]))
+    monkeypatch.setattr(wide, "_CELLS_THAT_REPAY_ROUNDS", rng.choice([0, 10**6]))
+    monkeypatch.setattr(wide, "_LONG_BASKET", rng.choice([0, 32]))
 
 
 def random_baskets(rng, most_items=7):

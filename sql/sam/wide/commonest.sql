@@ -9,6 +9,6 @@ FROM (
     JOIN {branches} AS branches USING (prefix)
     WHERE NOT extensions.perfect
 ) AS placed
-WHERE from_last <= {mask_bits}
+WHERE from_last <= {bits}
 GROUP BY prefix
 HAVING 3 * sum(cells) >= 2 * min(all_cells) OR sum(cells) >= {many_cells}

@@ -79,7 +79,7 @@ def _sweep(tally: np.ndarray, found: np.ndarray, min_count: int, in_bits: bool) 
     for first in range(0, len(tally), 64):
         block, kept = span(tally, first, min(len(tally) - first, 64)), 0
         for place in range(len(block)):
-            enough = np.int64(count_of(block[place], in_bits) >= min_count)
+            enough = int(count_of(block[place], in_bits) >= min_count)
             block[place] &= -enough
             kept |= enough << place
         while kept:

@@ -89,7 +89,7 @@ def _sample_limits(lowest: Options, workspace: Workspace) -> tuple[int, int]:
     """The most bytes and halvings that leave the lowest threshold something to count."""
     if lowest.group_by or lowest.weight:
         return 0, 0  # a small group or a heavy basket would be all or nothing
-    if lowest.min_count:
+    if lowest.min_count and not lowest.min_support:
         return _SAMPLE_BYTES, max((lowest.min_count // _LEAST_SAMPLE_COUNT).bit_length() - 1, 0)
     return min(_SAMPLE_BYTES, workspace.budget() // 4), 62
 

@@ -14,7 +14,7 @@ def to_arrow(values: np.ndarray) -> pa.Array:
 def to_numpy(array: pa.Array | pa.ChunkedArray, dtype: type) -> np.ndarray:
     """A read-only view of fixed-width values as `dtype`. What stands for a NULL is undefined."""
     if isinstance(array, pa.ChunkedArray):
-        array = array.combine_chunks()
+        array = array.combine_chunks() if array.num_chunks else pa.nulls(0, array.type)
     if array.type == pa.bool_():
         array = array.cast(pa.uint8())
     width = array.type.byte_width

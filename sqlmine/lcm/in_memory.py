@@ -22,25 +22,21 @@ _SLICES_PER_THREAD = 32
 _BITMAPS_PER_THREAD = 4
 
 
-def is_dense(task: Task) -> bool:
-    table = task.table
-    return not task.by_root and len(task.labels) * table.rows <= SPARSEST_BITMAPS * table.items
-
-
 def sparse_bytes(rows: int, items: Any, by_root: bool) -> Any:
     """What rows and their occurrences take in memory."""
     return 16 * rows + 4 * items + 4 * (rows if by_root else items)
 
 
 def fits(task: Task, budget: int, threads: int) -> bool:
-    return _fits_dense(task, budget, threads) or (
+    return fits_dense(task, budget, threads) or (
         sparse_bytes(task.table.rows, task.table.items, task.by_root) <= budget // 2
     )
 
 
-def _fits_dense(task: Task, budget: int, threads: int) -> bool:
+def fits_dense(task: Task, budget: int, threads: int) -> bool:
     bitmaps = len(task.labels) + 2 + threads * _BITMAPS_PER_THREAD
-    return is_dense(task) and 8 * bitmaps * task.table.bitmap_words <= budget
+    dense = len(task.labels) * task.table.rows <= SPARSEST_BITMAPS * task.table.items
+    return dense and not task.by_root and 8 * bitmaps * task.table.bitmap_words <= budget
 
 
 class InMemory:
@@ -51,7 +47,7 @@ class InMemory:
         table, items, threads = task.table, len(task.labels), workspace.threads
         self._longest = len(task.prefix) + table.longest
         self._cube_words = (_EAGER_CUBE_WORDS if goal.eager else _CUBE_WORDS) + self._longest + 2
-        dense = _fits_dense(task, budget, threads)
+        dense = fits_dense(task, budget, threads)
         width = table.bitmap_words if dense else 0
         sparse = 0 if dense else sparse_bytes(table.rows, table.items, task.by_root) // 8
         shared = (items + 2) * width + sparse + 5 * items + len(task.prefix) + 8

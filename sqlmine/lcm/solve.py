@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from sqlmine.baskets.rows import Rows, count_marked, last_items, select_rows
-from sqlmine.lcm.in_memory import InMemory, fits
+from sqlmine.lcm.in_memory import InMemory, fits, fits_dense
 from sqlmine.lcm.partitions import partition, repartition
 from sqlmine.lcm.task import Goal, Task, conditional_task
 from sqlmine.runtime.workspace import Workspace
@@ -22,9 +22,13 @@ def solve(task: Task, goal: Goal, workspace: Workspace, waves: int = 1) -> Itera
     if not frequent.any():
         workspace.progress.advance(task.share)
         return
-    task = replace(task, roots=task.roots[frequent])
     # The rest is for the itemsets that the search produces.
     budget = workspace.budget() * 3 // 4
+    # Bitmaps cannot tell one root's rows from another's, so they take only those of a single root.
+    alone = task.by_root and len(task.roots) == 1
+    if alone and fits_dense(plain := replace(task, by_root=False), budget, workspace.threads):
+        task = plain
+    task = replace(task, roots=task.roots[frequent])
     if fits(task, budget, workspace.threads):
         loaded, too_large = InMemory(task, goal, workspace, budget), []
         for wave in range(min(waves, len(task.roots))):

@@ -3,6 +3,7 @@
 import numpy as np
 
 Scores = tuple[np.ndarray, np.ndarray, np.ndarray]  # groups, scores, and how many have each
+_MOST_UNSORTED = 2**17  # entries; sorting makes equal scores one, which bounds the memory
 
 
 class Best:
@@ -23,9 +24,12 @@ class Best:
 
     def add(self, groups: np.ndarray, scores: np.ndarray, itemsets: np.ndarray) -> None:
         if self._k and len(groups):
-            self._scores.append((groups, scores, itemsets))
+            # Copies, because these are often small parts of large buffers.
+            self._scores.append((groups.copy(), scores.copy(), itemsets.copy()))
             self._added += len(groups)
             self._added_itemsets += itemsets.sum()
+            if self._added > max(_MOST_UNSORTED, self._sorted):
+                self._sort()
 
     def least(self, coming: Scores | None = None) -> np.ndarray:
         """By group: the lowest score that can still be among the best.
@@ -33,11 +37,15 @@ class Best:
         `coming` are itemsets that will be added later, unless the threshold cuts them off first.
         """
         if self._added:
-            self._scores = [self._best_of(self._scores)]
-            self._sorted, self._added, self._added_itemsets = len(self._scores[0][0]), 0, 0.0
+            self._sort()
+        self._added_itemsets = 0.0
         if self._k and coming and len(coming[0]):
             self._best_of([*self._scores, coming])
         return self._least.copy()
+
+    def _sort(self) -> None:
+        self._scores = [self._best_of(self._scores)]
+        self._sorted, self._added = len(self._scores[0][0]), 0
 
     def _best_of(self, parts: list[Scores]) -> Scores:
         groups, scores, itemsets = map(np.concatenate, zip(*parts, strict=True))

@@ -29,7 +29,7 @@ reduced AS (
     GROUP BY prefix, byte
 ),
 counted AS (
-    SELECT prefix * 256 + subset AS itemset, CAST(sum(weight) AS bigint) AS count
+    SELECT CAST(prefix AS bigint) * 256 + subset AS itemset, CAST(sum(weight) AS bigint) AS count
     FROM reduced
     JOIN {subsets} AS subsets USING (byte)
     WHERE size <= {most_added}

@@ -3,8 +3,9 @@ import random
 
 import pytest
 
+from sqlmine.sam import wide
 from tests import naive, naive_approximate
-from tests.sam.support import by_group, cramp, nearly, random_filters, random_groups
+from tests.sam.support import as_lists, by_group, cramp, nearly, random_filters, random_groups
 
 SEEDS = range(int(os.environ.get("SQLMINE_TEST_SEEDS", "10")))
 
@@ -23,6 +24,18 @@ def test_exact_mining_agrees_with_brute_force(location, target, monkeypatch):
         )
         for key, group in groups.items():
             assert found.get(key, {}) == naive.itemsets(*group, **options), (seed, options)
+
+
+@pytest.mark.parametrize(("mask_bits", "max_size"), [(63, None), (63, 4), (9, None)])
+def test_branches_of_up_to_eight_items_are_finished(location, mask_bits, max_size, monkeypatch):
+    """The groups differ in their thresholds. A short mask takes only the commonest items."""
+    monkeypatch.setattr(wide, "MASK_BITS", mask_bits)
+    rng = random.Random(0)
+    groups = {n: [rng.sample(range(11), rng.randint(5, 10)) for _ in range(n)] for n in (20, 60)}
+    table = as_lists(groups[20] + groups[60], store=[20] * 20 + [60] * 60)
+    options = {"min_support": 0.15, "max_size": max_size}
+    found, _ = by_group(location, table, group_by="store", **options)
+    assert found == {(n,): naive.itemsets(baskets, **options) for n, baskets in groups.items()}
 
 
 @pytest.mark.parametrize("t_norm", naive_approximate.T_NORMS)

@@ -1,0 +1,51 @@
+"""The steps of the search on disk that small budgets alone do not reach."""
+
+import random
+
+import numpy as np
+import pytest
+
+from sqlmine.lcm import open_lcm, solve
+from sqlmine.lcm.pairs import count_pairs
+from sqlmine.sources import open_source
+from tests import naive
+from tests.lcm.support import Cramped, as_table, found
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+@pytest.mark.parametrize("heaviest", [1, 2**26, 2**40])
+def test_pair_counts_are_exact_until_they_stop(heaviest, threads):
+    rng = np.random.default_rng(heaviest)
+    held = rng.random((300, 70)) < rng.random((300, 1))
+    weights = rng.integers(heaviest, size=len(held)) + 1
+    table = as_table([np.flatnonzero(row).tolist() for row in held], weights.tolist())
+    with (
+        Cramped(None, item="items", weight="w", min_count=1, threads=threads) as workspace,
+        open_source(table, workspace) as source,
+        open_lcm(source, workspace) as miner,
+    ):
+        task = miner.whole_task(miner.goal(print))
+        bases, counters = count_pairs(task, workspace, 2**20)
+    columns = held[:, np.array(miner.catalog.items.to_pylist())[task.labels >> 1]]
+    together = np.minimum((columns.T * weights) @ columns, 2**31 - 1)
+    later, earlier = np.tril_indices(len(together), -1)
+    assert counters[bases[later] + earlier].tolist() == together[later, earlier].tolist()
+
+
+@pytest.mark.parametrize("target", ["all", "closed", "maximal"])
+def test_a_partition_of_one_root_is_searched_in_bitmaps(target, monkeypatch):
+    rng = random.Random(0)
+    baskets = [rng.sample(range(8), 4) for _ in range(200)]
+    baskets = [basket + [8] * (0 in basket and 1 in basket) for basket in baskets]
+    verdicts, fits_dense = [], solve.fits_dense
+
+    def noted(*arguments):
+        verdicts.append(fits_dense(*arguments))
+        return verdicts[-1]
+
+    monkeypatch.setattr(solve, "fits_dense", noted)
+    monkeypatch.setattr(solve, "fits", lambda task, *_: len(task.roots) == 1)
+    options = {"min_count": 4, "target": target}
+    itemsets = found(as_table(baskets), item="items", threads=1, **options)
+    assert itemsets == naive.itemsets(baskets, **options)
+    assert any(verdicts)

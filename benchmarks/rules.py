@@ -20,7 +20,11 @@ MANY_RULES = [
 ]
 # mlxtend always derives consequents of every size.
 FOR_MLXTEND = [("chess", 2500, 0.9), ("mushroom", 2000, 0.9), ("t10i4d100k", 200, 0.5)]
-TOP_K = [("chess", 100_000), ("retail", 10_000), ("t10i4d100k", 100_000)]
+TOP_K = [
+    *((name, 100_000) for name in ("chess", "connect", "census", "retail", "t10i4d100k", "bms1")),
+    ("mushroom", 1_000_000),
+    ("retail", 1000),
+]
 STORE_MONTHS = {"min_support": 0.01, "min_count": 3, "max_size": 4}
 
 

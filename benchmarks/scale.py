@@ -59,7 +59,11 @@ def beside_the_peer(bench: Bench) -> None:
 
 
 def beside_no_limit(bench: Bench) -> None:
-    cases = [("sparse", "retail", 10_000_000, 1000), ("dense", "connect", 10_000_000, 5_000_000)]
+    cases = [
+        ("sparse", "retail", 10_000_000, 1000),
+        ("dense", "connect", 10_000_000, 5_000_000),
+        ("dense and tall", "census", 30_000_000, 30_000),  # not even its bitmaps fit
+    ]
     with bench.table("Under 512MB and with no limit", "512MB", "no limit") as table:
         for shape, model, baskets, min_count in cases:
             for target in ("all", "closed", "maximal"):

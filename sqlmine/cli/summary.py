@@ -1,6 +1,7 @@
 """What `sqlmine mine` tells a person when it is done."""
 
 import shlex
+from collections.abc import Sequence
 from typing import Any
 
 from sqlmine.cli.arguments import DEFAULT_DATABASE
@@ -50,6 +51,7 @@ def _remarks(result: Result, options: Options) -> list[str]:
         if number
     ]
     if not run.itemsets:
+        remarks += _spelling("--require-item", options.require_item)
         remarks.append("To find some, lower the threshold, or let --top-k 100 choose one.")
     elif "rules" in result.relations:
         if options.target != "all":
@@ -58,8 +60,14 @@ def _remarks(result: Result, options: Options) -> list[str]:
                 "--target all."
             )
         if not run.rules:
+            remarks += _spelling("--consequent", options.consequent)
             remarks.append("To find rules, lower --min-confidence or the threshold.")
     return remarks
+
+
+def _spelling(option: str, items: Sequence[object]) -> list[str]:
+    named = ", ".join(repr(str(item)) for item in items)
+    return [f"Check that {option} {named} is spelled as in the data, case too."] if items else []
 
 
 def _print_top(result: Result, options: Options) -> None:

@@ -82,7 +82,7 @@ def _read(given: Any, workspace: Workspace) -> tuple[np.ndarray, pa.Array]:
                     "raise --memory-limit."
                 )
         items = pa.concat_arrays(members)
-        if itemsets.from_text and items[:1].to_pylist() == ["itemset_id"]:
+        if itemsets.from_text and items[:1].to_pylist() in (["itemset_id"], ["rule_id"]):
             raise InputError(
                 "The file of itemsets is a table with a header. Give one itemset a line and "
                 "nothing else, or export the itemsets as Parquet."

@@ -245,6 +245,8 @@ def _explained(text: str, label: str) -> SqlmineError:
             f"DuckDB needs more memory than the limit leaves it ({first_line}). "
             "Raise --memory-limit or lower --threads."
         )
+    if "No files found that match" in first_line:
+        return InputError(f"{first_line.partition(' Error: ')[2]}. Check the path in the query.")
     if "not a valid DuckDB database" in text:
         return not_a_database(label)
     kind = InputError if any(sign in first_line for sign in _BAD_INPUT) else RunError

@@ -68,10 +68,10 @@ def kept_runs(schema: Schema, name: str) -> list[Run]:
         if runs := schema.kept(name):
             return runs
         names = sorted({run.name for run in schema.kept()})
-    others = f"It has {', '.join(names[:20])}." if names else "Check --db and --schema."
+    others = f" It has {', '.join(names[:20])}." if names else ""
     raise InputError(
         f"There is no result {name!r} in {schema.database.label}."
-        + (did_you_mean(name, names) or f" {others}")
+        f"{did_you_mean(name, names) or others} Check the name, --db and --schema."
     )
 
 

@@ -5,7 +5,9 @@ import time
 import pytest
 
 import sqlmine
+from sqlmine.api.mining import Mining
 from sqlmine.jobs import checkpoints
+from sqlmine.lcm import top_k
 from sqlmine.lcm.miner import Lcm
 from tests import naive
 from tests.jobs.support import found, statuses, write_jobs
@@ -60,7 +62,9 @@ def job(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     "search", [{}, {"target": "closed"}, {"target": "maximal"}, {"top_k": 90}, {"min_size": 2}]
 )
-def test_a_run_goes_on_where_others_stopped(job, search):
+def test_a_run_goes_on_where_others_stopped(job, search, monkeypatch):
+    # Top-k works in steps only in the second search, which too many ties make necessary.
+    monkeypatch.setattr(top_k, "_CUBES_PER_ITEMSET", -(2**16))
     job.interrupt(3, **search)
     done = job.searched
     files = job.interrupt(3, **search, threads=2)
@@ -72,6 +76,16 @@ def test_a_run_goes_on_where_others_stopped(job, search):
     assert 0 < job.searched == 40 - done < 40
     assert not job.files
     assert statuses("a", job.folder / "results.duckdb")[-1] == "done"
+
+
+def test_top_k_that_searched_once_is_not_listed_twice(job, monkeypatch):
+    def stop(*arguments):
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Mining, "derive", stop)
+        assert job.interrupt(None, top_k=90)
+    assert job.run(top_k=90) == naive.itemsets(BASKETS, min_count=2, top_k=90)
 
 
 def test_one_changed_row_starts_afresh(job):

@@ -77,6 +77,13 @@ def test_a_select_over_files_needs_no_database(tmp_path, monkeypatch):
     assert baskets("from 'from shop.csv' where sku = $sku", {"sku": "b"}, **LONG) == bag(["b"])
 
 
+@pytest.mark.parametrize("file", ["no.csv", "no.parquet", "no/*.jsonl"])
+def test_a_missing_file_in_a_select_is_bad_input(tmp_path, monkeypatch, file):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError, match="Check the path"):
+        rows(f"select * from '{file}'", **LONG)
+
+
 def test_a_missing_sqlite_file_is_not_created(tmp_path):
     with pytest.raises(InputError, match="no SQLite file"):
         rows("t", db=f"sqlite:///{tmp_path}/a.db", **LONG)

@@ -141,7 +141,7 @@ def _postgres(bench, counts):
         return
     from tests.cluster import Cluster
 
-    limit = float(bench.settings.get("baseline", 20))
+    limit = float(bench.settings.get("baseline", 30))
     with ExitStack() as stack:
         url = stack.enter_context(Cluster()).url
         title = f"SaM in PostgreSQL (self-joins stopped after {limit:g} s)"

@@ -60,7 +60,8 @@ class Lcm:
         goal = self.goal(output.add)
         task = self.whole_task(goal)
         if options.top_k:
-            top = find_top_k(task, goal, catalog, options.top_k, workspace)
+            k = min(options.top_k, options.max_itemsets + 1)  # enough to be refused
+            top = find_top_k(task, goal, catalog, k, workspace)
             if goal.target != MAXIMAL:
                 catalog.min_count[:] = top.kth
             if top.cubes is not None and (finished is None or not len(finished)):

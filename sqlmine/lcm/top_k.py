@@ -34,7 +34,7 @@ def find_top_k(task: Task, goal: Goal, catalog: Catalog, k: int, workspace: Work
     guess = np.maximum(floor, _kth_item_counts(task, k, len(floor)) if moving else 0)
     top, open_groups = TopK(floor.copy(), []), np.ones(len(floor), np.bool_)
     while open_groups.any():
-        workspace.phase("finding the top k", 1)
+        workspace.phase("finding the top-k threshold", 1)
         min_count = np.where(open_groups, guess, LARGEST_COUNT)
         room = 0 if top.cubes is None else workspace.budget() // 16
         found = _Collector(goal, catalog, k, min_count if moving else min_count.copy(), room)

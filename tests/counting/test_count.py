@@ -217,8 +217,9 @@ def test_itemsets_in_files(counted, tmp_path):
         assert [row["count"] for row in counted("--itemsets", name)] == [2, 1, 1]
 
 
-def test_an_exported_csv_is_not_taken_for_itemsets(counted, tmp_path):
-    (tmp_path / "wanted.csv").write_text('itemset_id,items,count\n1,"[""tea""]",2\n')
+@pytest.mark.parametrize("header", ["itemset_id,items,count", "rule_id,antecedent,count"])
+def test_an_exported_csv_is_not_taken_for_itemsets(counted, tmp_path, header):
+    (tmp_path / "wanted.csv").write_text(f'{header}\n1,"[""tea""]",2\n')
     status, message = counted("--itemsets", "wanted.csv")
     assert status == 2
     assert "Parquet" in message

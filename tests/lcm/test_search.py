@@ -136,6 +136,13 @@ def test_size_limits_cut_a_cube_of_any_dimension():
     assert len(found([list(range(300))], min_count=1, min_size=299)) == 301
 
 
+@pytest.mark.parametrize("target", ["all", "closed"])
+def test_a_top_k_beyond_max_itemsets_is_refused_before_it_is_found(target):
+    baskets = [[item for item in range(60) if item != missing] for missing in range(60)]
+    with pytest.raises(LimitError, match="more than 500 itemsets"):
+        found(baskets, top_k=10**15, max_itemsets=500, target=target)
+
+
 def test_max_itemsets_is_inclusive_and_names_the_group():
     table = pa.table({"store": [1, 2], "items": [[1], [1, 2, 3]]})
     options = {"item": "items", "group_by": "store", "min_count": 1}

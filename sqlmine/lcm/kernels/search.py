@@ -62,7 +62,7 @@ def resume_search(
         doublings = max(parent.doublings, search.thinning - position if depth else 0)
         if doublings > parent.doublings and not _drawn(search, doublings - parent.doublings):
             continue
-        if parent.top + 2 * parent.alive + search.longest + parent.width > search.end:
+        if parent.top + 2 * parent.alive + 3 * search.longest + parent.width > search.end:
             return OUT_OF_WORDS
 
         if parent.overwritten:

@@ -21,7 +21,11 @@ def pyfim(
     algorithms: tuple[str, ...] = ALGORITHMS,
 ) -> Measure:
     """The fastest of the algorithms. Reading the baskets is not timed."""
-    return fastest(*bench.series(len(algorithms), _mine, algorithms, read, path, target, min_count))
+    job = (read, path, target, min_count)
+    best = fastest(*bench.series(len(algorithms), _mine, algorithms, *job))
+    if best.failure and algorithms[1:]:  # the first ran out the time, so the others never began
+        return pyfim(bench, path, target, min_count, read=read, algorithms=algorithms[1:])
+    return best
 
 
 def race(clock: Clock, rivals: list[Callable], answer: Callable) -> Iterator:

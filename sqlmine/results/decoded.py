@@ -1,8 +1,8 @@
 """From the codes and counts that were mined to the rows that users read."""
 
 import itertools
+import threading
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import lru_cache, partial
 
@@ -15,6 +15,7 @@ from sqlmine.mined import Mined
 from sqlmine.results.shape import GONE_KINDS, Shape
 from sqlmine.runtime.arrays import from_lists, pooled, to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
+from sqlmine.runtime.threads import each
 
 _PIECE_BYTES = 4 * 2**20  # of decoded rows, since a code of four bytes may stand for a long text
 _PIECE_ROWS = 65_536
@@ -64,12 +65,13 @@ class Decoded:
 
     def table(self, kind: str, run_id: int, threads: int) -> pa.Table:
         schema = self.shape.schema(kind)
-        decode = partial(self._decode, kind, schema, run_id)
-        pieces = list(self._pieces(kind))
-        if threads == 1 or len(pieces) < 2:
-            return pa.Table.from_batches(map(decode, pieces), schema)
-        with ThreadPoolExecutor(threads, "sqlmine") as pool:
-            return pa.Table.from_batches(pool.map(decode, pieces), schema)
+        by_first_id: dict[int, pa.RecordBatch] = {}
+
+        def decode(piece: tuple[int, pa.RecordBatch]) -> None:
+            by_first_id[piece[0]] = self._decode(kind, schema, run_id, piece)
+
+        each(decode, self._pieces(kind), threads, threading.Event())
+        return pa.Table.from_batches([by_first_id[at] for at in sorted(by_first_id)], schema)
 
     def _pieces(self, kind: str) -> Iterator[tuple[int, pa.RecordBatch]]:
         """Encoded rows, each batch with the id of its first row."""
@@ -108,7 +110,13 @@ class Decoded:
         self, kind: str, schema: pa.Schema, run_id: int, piece: tuple[int, pa.RecordBatch]
     ) -> pa.RecordBatch:
         first_id, batch = piece
-        columns = getattr(self, f"_{kind}_columns")(batch, first_id)
+        columns = {
+            "itemsets": self._itemsets_columns,
+            "itemset_items": self._itemset_items_columns,
+            "rules": self._rules_columns,
+            "items": self._items_columns,
+            "groups": self._groups_columns,
+        }[kind](batch, first_id)
         rows = len(next(iter(columns.values())))
         columns["run_id"] = _constant(run_id, max(rows, _PIECE_ROWS))[:rows]
         return pa.RecordBatch.from_arrays([columns[name] for name in schema.names], schema=schema)

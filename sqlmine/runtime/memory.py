@@ -9,6 +9,8 @@ from pathlib import Path
 import psutil
 import pyarrow as pa
 
+from sqlmine.runtime.threads import end_idle_threads
+
 
 def resident() -> int:
     return psutil.Process().memory_info().rss
@@ -45,6 +47,7 @@ def cgroup_settings(controller: str, *files: str) -> Iterator[str]:
 
 def release_freed() -> None:
     """Make the allocators hand freed pages back, so that the next phase can use them."""
+    end_idle_threads()
     pa.default_memory_pool().release_unused()
     if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
         trim(0)

@@ -6,7 +6,6 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor
 from types import TracebackType
 from typing import Self, TypeVar
 
@@ -14,7 +13,7 @@ from sqlmine.errors import InputError, RunError
 from sqlmine.options import Options
 from sqlmine.options.settings import LEAST_MEMORY
 from sqlmine.options.values import MIB
-from sqlmine.runtime import memory
+from sqlmine.runtime import memory, threads
 from sqlmine.runtime.progress import Progress
 from sqlmine.runtime.scratch import Scratch
 
@@ -24,10 +23,6 @@ T = TypeVar("T")
 _HEADROOM = 48 * MIB
 _LEAST_BUDGET = 48 * MIB
 _MEMORY_PER_THREAD = 128 * MIB
-
-
-class Cancelled(Exception):
-    """Unwinds a worker thread after another one failed or the user interrupted."""
 
 
 class Workspace:
@@ -96,36 +91,11 @@ class Workspace:
     def check(self) -> None:
         """Workers call this between steps, so that a run stops promptly."""
         if self._cancelled.is_set():
-            raise Cancelled
+            raise threads.Cancelled
 
     def each(self, work: Callable[[T], object], tasks: Iterable[T]) -> None:
-        """Do the tasks on all threads, in any order. Only as many as threads exist at a time."""
-        pending, turn = iter(tasks), threading.Lock()
-        errors: list[BaseException] = []
-
-        def drain() -> None:
-            try:
-                while True:
-                    with turn:
-                        self.check()
-                        task = next(pending, turn)
-                    if task is turn:
-                        return
-                    work(task)  # type: ignore[arg-type]
-                    del task
-            except BaseException as error:
-                errors.append(error)
-                self._cancelled.set()
-
-        with ThreadPoolExecutor(self.threads, "sqlmine") as pool:
-            try:
-                for worker in [pool.submit(drain) for _ in range(self.threads)]:
-                    worker.result()
-            except BaseException:
-                self._cancelled.set()
-                raise
-        if errors:
-            raise errors[0]
+        """Do the tasks on all the run's threads, in any order."""
+        threads.each(work, tasks, self.threads, self._cancelled)
 
 
 def _cores() -> int:

@@ -1,0 +1,64 @@
+"""Worker threads. They are kept for the next job, since a new one must fault in a new heap."""
+
+import os
+import threading
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import suppress
+from typing import TypeVar
+
+T = TypeVar("T")
+
+_idle: list[ThreadPoolExecutor] = []  # of one thread each
+os.register_at_fork(after_in_child=_idle.clear)
+
+
+class Cancelled(Exception):
+    """Unwinds a worker thread after another one failed or the user interrupted."""
+
+
+def each(
+    work: Callable[[T], object], tasks: Iterable[T], threads: int, cancelled: threading.Event
+) -> None:
+    """Do the tasks in any order. Only as many as threads exist at a time."""
+    pending, turn = iter(tasks), threading.Lock()
+    errors: list[BaseException] = []
+
+    def drain() -> None:
+        try:
+            while True:
+                with turn:
+                    if cancelled.is_set():
+                        raise Cancelled
+                    task = next(pending, turn)
+                if task is turn:
+                    return
+                work(task)  # type: ignore[arg-type]
+                del task
+        except BaseException as error:
+            errors.append(error)
+            cancelled.set()
+
+    workers = [_take_idle() or ThreadPoolExecutor(1, "sqlmine") for _ in range(threads)]
+    try:
+        wait([worker.submit(drain) for worker in workers])
+    except BaseException:
+        cancelled.set()
+        for worker in workers:
+            worker.shutdown()
+        raise
+    _idle.extend(workers)
+    if errors:
+        raise errors[0]
+
+
+def end_idle_threads() -> None:
+    """What their heaps hold can be handed back only once they are gone."""
+    while worker := _take_idle():
+        worker.shutdown()
+
+
+def _take_idle() -> ThreadPoolExecutor | None:
+    with suppress(IndexError):
+        return _idle.pop()
+    return None

@@ -131,7 +131,9 @@ def measure_sizes(session, path, target):
 def sizes(clock, paths):
     with cluster() as session:
         return [
-            measure_sizes(session, path, target) for path in paths for target in ("all", "closed")
+            measure_sizes(session, path, target)
+            for path in paths
+            for target in ("all", "closed", "maximal")
         ]
 
 

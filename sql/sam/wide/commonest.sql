@@ -1,6 +1,6 @@
 -- Reads:  a level's extensions, and the branches that have too many items left for a mask.
 -- Writes: the first of the items that one mask can hold, counted from the last, where those make
---         up most cells or many. The children that end in them need no others, so they go on as masks.
+--         up most cells or many. Children that end in them need no others, and go on as masks.
 SELECT prefix, min(item) AS first_packed
 FROM (
     SELECT prefix, item, extensions.cells, branches.cells AS all_cells,

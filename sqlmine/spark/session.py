@@ -26,6 +26,10 @@ _WHILE_MINING = {
     "spark.sql.execution.arrow.maxBytesPerBatch": "8m",
     "spark.sql.execution.arrow.useLargeVarTypes": "false",
     "spark.sql.parquet.outputTimestampType": "TIMESTAMP_MICROS",
+    # A task that runs again sends the same content in other bytes. Comparing them, Spark would
+    # start all later stages again, or give up if the last one had begun.
+    "spark.sql.shuffle.orderIndependentChecksum.enabled": "false",
+    "spark.sql.shuffle.orderIndependentChecksum.enableFullRetryOnMismatch": "false",
 }
 _OUR_ERROR = re.compile(r"^\s*sqlmine\.errors\.(\w+): (.*)$", re.MULTILINE)
 _ANY_ERROR = re.compile(r"^[\s:]*(?:Caused by: )?[\w.]*(?:Error|Exception): (.+)$", re.MULTILINE)

@@ -2,8 +2,6 @@
 
 import contextlib
 import os
-import threading
-import time
 
 import psutil
 import pyspark
@@ -40,35 +38,21 @@ def processes(session):
 
 
 def executors(session):
-    found = []
-    for process in processes(session):
-        with contextlib.suppress(psutil.Error):
-            if any("CoarseGrainedExecutorBackend" in word for word in process.cmdline()):
-                found.append(process)
-    return found
+    return list(filter(_is_executor, processes(session)))
 
 
-class Killer(threading.Thread):
-    """Kills one of this session's executors as soon as `ready()`."""
+def _is_executor(process):
+    with contextlib.suppress(psutil.Error):
+        return any("CoarseGrainedExecutorBackend" in word for word in process.cmdline())
+    return False
 
-    def __init__(self, session, ready):
-        super().__init__(daemon=True)
-        self._victim, self._ready = executors(session)[0], ready
-        self._over = threading.Event()
-        self.killed = False
 
-    def __enter__(self):
-        self.start()
-        return self
+def dying_once(work, mark, *arguments):
+    """`work`, but the executor of the fourth task dies as that task ends. The file `mark` says so.
 
-    def __exit__(self, *error):
-        self._over.set()
-        self.join()
-
-    def run(self):
-        while not self._over.is_set():
-            if self._ready():
-                self._victim.kill()
-                self.killed = True
-                return
-            time.sleep(0.005)
+    On two cores, at least two tasks of the stage have finished by then.
+    """
+    yield from work(*arguments)
+    if pyspark.TaskContext.get().partitionId() == 3 and not mark.exists():
+        mark.touch()
+        next(filter(_is_executor, psutil.Process().parents())).kill()

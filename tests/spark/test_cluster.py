@@ -4,21 +4,20 @@ import ipaddress
 import json
 import random
 import shutil
+from functools import partial
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 import sqlmine
-from sqlmine.api.mine import run
-from sqlmine.options import Options
-from sqlmine.runtime.progress import Progress
-from sqlmine.runtime.workspace import Workspace
 from tests import commands
 
 pytest.importorskip("pyspark")
-from sqlmine.spark import census, miner
-from tests.spark.cluster import MASTER, Killer, executors, local_cluster, processes
+from pyspark.sql import functions
+
+from sqlmine.spark import census, miner, parquet
+from tests.spark.cluster import MASTER, dying_once, executors, local_cluster, processes
 
 LONG = {"basket": "order", "item": "sku"}
 TOTALS = "baskets min_count itemsets rules items groups skipped_groups rows_read"
@@ -58,11 +57,10 @@ def assert_same(result, source, **options):
     return expected
 
 
-class Phases(Progress):
-    current = None
-
-    def phase(self, name, total=None):
-        self.current = name
+def lose_an_executor_in(module, name, folder, monkeypatch):
+    mark = folder / "died"
+    monkeypatch.setattr(module, name, partial(dying_once, getattr(module, name), mark))
+    return mark
 
 
 def all_itemsets_from_the_command_line(session, folder, monkeypatch):
@@ -84,16 +82,12 @@ def all_itemsets_from_the_command_line(session, folder, monkeypatch):
 def closed_with_groups_weights_and_rules_when_an_executor_dies(session, folder, monkeypatch):
     options = {**LONG, "group_by": "store", "weight": "w", "min_group_size": 20}
     options |= {"min_support": 0.01, "target": "closed", "min_confidence": 0.5}
-    frame = session.createDataFrame(sales()).repartition(3, "sku")
-    phases, tracker = Phases(), session.sparkContext.statusTracker()
-
-    def in_mid_search():
-        stages = tracker.getActiveStageIds() if phases.current == "mining" else ()
-        return any(tracker.getStageInfo(stage).numCompletedTasks for stage in stages)
-
-    with Killer(session, in_mid_search) as killer, Workspace(Options.parse(options), phases) as w:
-        result = run(frame, w)
-    assert killer.killed
+    # Each attempt of a task gets the same rows in another order, so no message keeps its bytes.
+    anyhow = functions.expr("reflect('java.util.UUID', 'randomUUID')")
+    frame = session.createDataFrame(sales()).repartition(3, "sku").sortWithinPartitions(anyhow)
+    died = lose_an_executor_in(miner, "mine_partition", folder, monkeypatch)
+    result = sqlmine.mine(frame, **options)
+    assert died.exists()
     expected = assert_same(result, sales(), **options).run
     assert expected.rules and expected.skipped_groups and expected.repeated_items
     assert expected.null_baskets and expected.null_items
@@ -104,9 +98,9 @@ def maximal_as_parquet_when_an_executor_dies_while_writing(session, folder, monk
     lists = pa.table({"a.b": [*lists["sku_list"].to_pylist(), None, []]})
     options = {"item": "a.b", "min_count": 4, "target": "maximal", "exclude_item": ["ü0"]}
     frame, out = session.createDataFrame(lists), folder / "out [1]"
-    with Killer(session, lambda: any(out.glob("*/_temporary/*/_temporary/*/*.parquet"))) as killer:
-        result = sqlmine.mine(frame, out_parquet=out, **options)
-    assert killer.killed
+    died = lose_an_executor_in(parquet, "_decode", folder, monkeypatch)
+    result = sqlmine.mine(frame, out_parquet=out, **options)
+    assert died.exists()
     expected = assert_same(result, lists, **options)
     assert rows_of(sqlmine.to_spark(result).toArrow()) == rows_of(expected.itemsets())
     assert json.loads((out / "run.json").read_text())["itemsets"] == expected.run.itemsets > 100

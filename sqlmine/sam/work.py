@@ -143,7 +143,12 @@ class Work:
 @contextmanager
 def open_work(database: Database, workspace: Workspace) -> Iterator[Work]:
     work = Work(database, workspace)
-    settings = {"preserve_insertion_order": "false", "asof_loop_join_threshold": "0"}
+    settings = {
+        "preserve_insertion_order": "false",
+        "asof_loop_join_threshold": "0",
+        # It would group millions of cells that are all different, ahead of a join that drops most.
+        "disabled_optimizers": "partial_aggregate_pushdown",
+    }
     if database.dialect == "postgres":
         memory = f"{min(workspace.memory_limit // 8 // MIB, 128)}MB"
         # Work tables have no statistics and no indexes: hashing is the safe plan.

@@ -1,8 +1,8 @@
 -- Reads:  rows.
 -- Gives:  the rows read, those without a key, those without an item, and the repeats.
-SELECT coalesce(sum(copies), 0),
-       coalesce(sum(CASE WHEN NOT ({has_key}) THEN copies END), 0),
-       coalesce(sum(CASE WHEN {has_key} AND item IS NULL THEN copies END), 0),
-       coalesce(sum(CASE WHEN {has_key} AND {is_item} THEN copies - 1 END), 0)
+SELECT count(*),
+       count(CASE WHEN NOT ({has_key}) THEN 1 END),
+       count(CASE WHEN {has_key} AND item IS NULL THEN 1 END),
+       count(CASE WHEN repeated AND {has_key} AND {is_item} THEN 1 END)
 FROM {rows} AS source
-WHERE copies > 0
+WHERE listed  -- if lists

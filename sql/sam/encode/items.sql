@@ -16,6 +16,7 @@ FROM (
     FROM (
         SELECT group_id, item, CAST(sum(weight) AS bigint) AS count
         FROM {numbered} AS numbered
+        WHERE NOT repeated
         GROUP BY group_id, item
     ) AS counted
     JOIN {thresholds} AS thresholds USING (group_id)

@@ -6,8 +6,8 @@ SELECT
        0 AS group_id,  -- if not grouped
        dense_rank() OVER (ORDER BY {keys}) AS basket,  -- if renumbered
        basket_0 AS basket,  -- if not renumbered
-       weight, highest_weight,  -- if weighted
+       weight,  -- if weighted
        1 AS weight,  -- if not weighted
-       item
+       item, repeated
 FROM {rows} AS source
 WHERE {has_key}

@@ -1,10 +1,6 @@
 -- Reads:  the copy of the source.
--- Writes: one row for each basket and item, with how often the source has it.
--- Keeps:  NULL keys and items, for `intake` to count. A NULL weight stays NULL in `weight`.
-SELECT {keys}, item,
-       CASE WHEN count(weight) = count(*) THEN min(weight) END AS weight,  -- if weighted
-       max(weight) AS highest_weight,  -- if weighted
-       CAST(sum(listed) AS bigint) AS copies  -- if lists
-       count(*) AS copies  -- if not lists
+-- Writes: its rows, each marked as `repeated` if an earlier one of its basket has the same item.
+-- Keeps:  NULL keys and items, for `intake` to count. A basket's rows lie together, so that later
+--         joins and aggregates on the basket stay in the processor's cache.
+SELECT *, (item = lag(item) OVER (PARTITION BY {keys} ORDER BY item)) IS TRUE AS repeated
 FROM {copy} AS source
-GROUP BY {keys}, item

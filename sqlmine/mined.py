@@ -8,7 +8,7 @@ itemset, and any of its codes tells its group.
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Protocol, runtime_checkable
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 import pyarrow as pa
@@ -78,12 +78,22 @@ class Miner(Protocol):
         """For each batch of non-empty itemsets, as ascending codes: their exact int64 counts."""
 
 
+class Finished(NamedTuple):
+    """What an interrupted run had done."""
+
+    items: np.ndarray  # codes
+    itemsets: Iterable[pa.RecordBatch]  # all that those items own
+
+
+NOTHING_FINISHED = Finished(np.empty(0, np.int32), ())
+
+
 @runtime_checkable
 class ResumableMiner(Miner, Protocol):
     """Each itemset is owned by one item, the same one in every run on the same input."""
 
     def mine_in_steps(
-        self, sink: Sink, finished: np.ndarray | None = None, waves: int = 1
+        self, sink: Sink, finished: Finished = NOTHING_FINISHED, waves: int = 1
     ) -> Iterator[np.ndarray]:
         """As `mine`, without the `finished` items. Yields the codes of items as they finish."""
 

@@ -8,7 +8,7 @@ from sqlmine.db import shown
 from sqlmine.jobs.checkpoints import Checkpoints
 from sqlmine.jobs.content import Content
 from sqlmine.jobs.file import Job
-from sqlmine.mined import Mined, ResumableMiner, StagedItemsets
+from sqlmine.mined import Finished, Mined, ResumableMiner, StagedItemsets
 from sqlmine.results import Result, open_destination
 from sqlmine.results.destination import Claim
 from sqlmine.runtime.workspace import Workspace
@@ -68,5 +68,6 @@ def _resume(
             f"Resuming from a checkpoint: {len(finished):,} of {len(counts):,} items are finished."
         )
     waves = min(max(len(counts) // (_ITEMS_PER_THREAD * workspace.threads), 2), _MOST_WAVES)
-    checkpoints.follow(miner.mine_in_steps(itemsets.append, finished, waves), itemsets)
+    steps = miner.mine_in_steps(itemsets.append, Finished(finished, itemsets), waves)
+    checkpoints.follow(steps, itemsets)
     return itemsets

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
 from sqlmine.baskets.rows import (
     DROPPED,
@@ -19,6 +20,7 @@ from sqlmine.lcm.kernels.bitmaps import count_common, intersect
 from sqlmine.lcm.kernels.layout import fill_bitmaps, plan_classes, write_shifts
 from sqlmine.lcm.kernels.sparse import project
 from sqlmine.options.values import MIB
+from sqlmine.runtime.arrays import from_lists
 from sqlmine.runtime.intrinsics import indexes, span
 from sqlmine.runtime.jit import Int32s, Int64s, kernel, step
 from sqlmine.runtime.workspace import Workspace
@@ -36,13 +38,15 @@ class _Space(NamedTuple):
 
 
 def count_itemsets(
-    table: OccurrenceTable,
-    item_count: int,
-    offsets: np.ndarray,
-    ranks: np.ndarray,
-    workspace: Workspace,
+    table: OccurrenceTable, codes: np.ndarray, lists: pa.ListArray, workspace: Workspace
 ) -> np.ndarray:
-    """Each itemset is counted in bitmaps of just the rows that hold its rarest item."""
+    """Each list of codes is counted in bitmaps of just the rows that hold its rarest item.
+
+    `codes` are those of the table's items.
+    """
+    offsets, listed = from_lists(lists)
+    ranks = np.argsort(codes).astype(np.int32)[listed[offsets[0] : offsets[-1]]]
+    offsets, item_count = (offsets - offsets[0]).astype(np.int64), len(codes)
     itemsets = Rows(offsets, ranks, np.zeros(len(offsets) - 1, np.int64))
     roots = np.maximum.reduceat(ranks, offsets[:-1])
     order = np.argsort(roots, kind="stable").astype(np.int32)

@@ -27,6 +27,11 @@ def sparse_bytes(rows: int, items: Any, by_root: bool) -> Any:
     return 16 * rows + 4 * items + 4 * (rows if by_root else items)
 
 
+def search_budget(workspace: Workspace) -> int:
+    """The rest of the memory is for the itemsets that the search produces."""
+    return workspace.budget() * 3 // 4
+
+
 def fits(task: Task, budget: int, threads: int) -> bool:
     return fits_dense(task, budget, threads) or (
         sparse_bytes(task.table.rows, task.table.items, task.by_root) <= budget // 2

@@ -15,13 +15,13 @@ from sqlmine.baskets.table import OccurrenceTable
 from sqlmine.lcm.counting import count_itemsets
 from sqlmine.lcm.cubes import Cubes
 from sqlmine.lcm.kernels.frames import ALL, MAXIMAL, OPTIONAL, TARGETS
+from sqlmine.lcm.maximal import solve_maximal
 from sqlmine.lcm.solve import solve
 from sqlmine.lcm.task import Goal, Task
 from sqlmine.lcm.top_k import find_top_k
-from sqlmine.mined import Catalog, Sink, too_many_itemsets
+from sqlmine.mined import NOTHING_FINISHED, Catalog, Finished, Sink, too_many_itemsets
 from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT
-from sqlmine.runtime.arrays import from_lists
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
@@ -47,7 +47,7 @@ class Lcm:
             pass
 
     def mine_in_steps(
-        self, sink: Sink, finished: np.ndarray | None = None, waves: int = 1
+        self, sink: Sink, finished: Finished = NOTHING_FINISHED, waves: int = 1
     ) -> Iterator[np.ndarray]:
         """Yields item codes; what the sink got since the last yield is all that those items own.
 
@@ -64,25 +64,27 @@ class Lcm:
             top = find_top_k(task, goal, catalog, k, workspace)
             if goal.target != MAXIMAL:
                 catalog.min_count[:] = top.kth
-            if top.cubes is not None and (finished is None or not len(finished)):
+            if top.cubes is not None and not len(finished.items):
                 workspace.phase("mining")
                 workspace.each(lambda kept: output.add(*kept), top.cubes)
                 yield codes[task.roots]
                 return
             goal = replace(goal, found=partial(output.add, least=top.kth))
-        if finished is not None:
-            task = replace(task, roots=task.roots[~np.isin(codes[task.roots], finished)])
+        task = replace(task, roots=task.roots[~np.isin(codes[task.roots], finished.items)])
         workspace.phase("mining", 1)
-        for roots in solve(task, goal, workspace, waves):
+        # These options leave out maximal sets that would be needed to rule out others.
+        if goal.target == MAXIMAL and not (
+            options.top_k or options.max_size or options.require_item
+        ):
+            steps = solve_maximal(task, goal, finished.itemsets, workspace, waves)
+        else:
+            steps = solve(task, goal, workspace, waves)
+        for roots in steps:
             yield codes[roots]
 
     def count(self, itemsets: Iterable[pa.ListArray]) -> Iterator[np.ndarray]:
-        rank_of = np.argsort(self._baskets.codes).astype(np.int32)
         for lists in itemsets:
-            offsets, codes = from_lists(lists)
-            ranks = rank_of[codes[offsets[0] : offsets[-1]]]
-            offsets = (offsets - offsets[0]).astype(np.int64)
-            yield count_itemsets(self._baskets.table, len(rank_of), offsets, ranks, self._workspace)
+            yield count_itemsets(self._baskets.table, self._baskets.codes, lists, self._workspace)
 
     def goal(self, found: Callable[[np.ndarray], None]) -> Goal:
         options = self._workspace.options

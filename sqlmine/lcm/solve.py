@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from sqlmine.baskets.rows import Rows, count_marked, last_items, select_rows
-from sqlmine.lcm.in_memory import InMemory, fits, fits_dense
+from sqlmine.lcm.in_memory import InMemory, fits, fits_dense, search_budget
 from sqlmine.lcm.partitions import partition, repartition
 from sqlmine.lcm.task import Goal, Task, conditional_task
 from sqlmine.runtime.workspace import Workspace
@@ -22,8 +22,7 @@ def solve(task: Task, goal: Goal, workspace: Workspace, waves: int = 1) -> Itera
     if not frequent.any():
         workspace.progress.advance(task.share)
         return
-    # The rest is for the itemsets that the search produces.
-    budget = workspace.budget() * 3 // 4
+    budget = search_budget(workspace)
     # Bitmaps cannot tell one root's rows from another's, so they take only those of a single root.
     alone = task.by_root and len(task.roots) == 1
     if alone and fits_dense(plain := replace(task, by_root=False), budget, workspace.threads):

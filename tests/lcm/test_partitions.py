@@ -5,11 +5,11 @@ import random
 import numpy as np
 import pytest
 
-from sqlmine.lcm import open_lcm, solve
+from sqlmine.lcm import maximal, open_lcm, solve
 from sqlmine.lcm.pairs import count_pairs
 from sqlmine.sources import open_source
 from tests import naive
-from tests.lcm.support import Cramped, as_table, found
+from tests.lcm.support import Cramped, as_table, found, sample
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -49,3 +49,24 @@ def test_a_partition_of_one_root_is_searched_in_bitmaps(target, monkeypatch):
     itemsets = found(as_table(baskets), item="items", threads=1, **options)
     assert itemsets == naive.itemsets(baskets, **options)
     assert any(verdicts)
+
+
+@pytest.mark.parametrize("min_size", [1, 3])
+@pytest.mark.parametrize("shape", ["sparse", "hubs", "dense", "wide"])
+def test_maximal_sets_are_sifted_until_candidates_are_too_many(shape, min_size, monkeypatch):
+    baskets, min_count = sample(shape, 3)
+    options = {"min_count": min_count, "target": "maximal", "min_size": min_size}
+    expected, candidates = naive.itemsets(baskets, **options), maximal._candidates
+    monkeypatch.setattr(maximal, "fits", lambda *_: False)
+    for roomy_parts in (0, 1, 64):
+        outcomes = []
+
+        def noted(*arguments, outcomes=outcomes, roomy_parts=roomy_parts):
+            share = 1000 if len(outcomes) < roomy_parts else 1e-9
+            monkeypatch.setattr(maximal, "_CANDIDATES_SHARE", share)
+            outcomes.append(candidates(*arguments))
+            return outcomes[-1]
+
+        monkeypatch.setattr(maximal, "_candidates", noted)
+        assert found(as_table(baskets), 150_000, item="items", **options) == expected
+        assert (outcomes[-1] is None) == (roomy_parts < 64)

@@ -6,6 +6,7 @@ import pytest
 
 from sqlmine.errors import LimitError
 from sqlmine.lcm import open_lcm
+from sqlmine.mined import Finished
 from sqlmine.sources import open_source
 from tests import naive
 from tests.lcm.support import Cramped, as_table, found, found_by_group, sample
@@ -105,11 +106,12 @@ def test_counts_of_given_itemsets(shape, budget):
     assert counts.tolist() == expected
 
 
+@pytest.mark.parametrize("target", ["closed", "maximal"])
 @pytest.mark.parametrize("budget", [None, 40_000])
-def test_finished_items_can_be_left_out_of_a_later_run(budget):
+def test_finished_items_can_be_left_out_of_a_later_run(budget, target):
     baskets, min_count = sample("sparse", 0)
     with (
-        Cramped(budget, item="items", min_count=min_count, target="closed") as workspace,
+        Cramped(budget, item="items", min_count=min_count, target=target) as workspace,
         open_source(as_table(baskets), workspace) as source,
         open_lcm(source, workspace) as miner,
     ):
@@ -119,7 +121,7 @@ def test_finished_items_can_be_left_out_of_a_later_run(budget):
         finished = np.concatenate([next(steps), next(steps)])
         steps.close()
         assert 0 < sum(map(len, resumed)) < sum(map(len, whole))
-        list(miner.mine_in_steps(resumed.append, finished))
+        list(miner.mine_in_steps(resumed.append, Finished(finished, resumed)))
     listed = [
         sorted(c for batch in run for c in batch["codes"].to_pylist()) for run in (whole, resumed)
     ]

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pytest
 
 from sqlmine.lcm import open_lcm, top_k
+from sqlmine.mined import Finished
 from sqlmine.sources import open_source
 from tests import naive
 from tests.lcm.support import Cramped, as_table, found_by_group, sample
@@ -38,7 +39,7 @@ def test_a_run_that_keeps_its_cubes_resumes_one_that_did_not(target, monkeypatch
             open_source(as_table(baskets), workspace) as source,
             open_lcm(source, workspace) as miner,
         ):
-            for codes in miner.mine_in_steps(batches.append, finished, waves=3):
+            for codes in miner.mine_in_steps(batches.append, Finished(finished, batches), waves=3):
                 if broken:
                     finished = codes
                     assert 0 < len(finished) < len(miner.catalog.count)

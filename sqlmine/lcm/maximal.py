@@ -1,0 +1,101 @@
+"""Maximal sets of a table that is too large for memory, from partitions without the rarer items.
+
+Such partitions are as small as those for all itemsets. What is maximal in one is a candidate, and
+a candidate is maximal in the whole table unless another one holds it.
+"""
+
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.baskets.recoding import Recoding
+from sqlmine.baskets.rows import Rows
+from sqlmine.baskets.table import OccurrenceTable
+from sqlmine.lcm.counting import count_itemsets
+from sqlmine.lcm.cubes import Cubes
+from sqlmine.lcm.in_memory import fits, search_budget
+from sqlmine.lcm.kernels.frames import ALL
+from sqlmine.lcm.partitions import partition
+from sqlmine.lcm.solve import solve
+from sqlmine.lcm.task import Goal, Task
+from sqlmine.options.values import LARGEST_COUNT
+from sqlmine.runtime.arrays import from_lists
+from sqlmine.runtime.workspace import Workspace
+
+_CANDIDATES_SHARE = 1 / 8  # of the budget, for one partition's; it also bounds the comparing
+
+
+def solve_maximal(
+    task: Task, goal: Goal, earlier: Iterable[pa.RecordBatch], workspace: Workspace, waves: int
+) -> Iterator[np.ndarray]:
+    """As `solve`, with no limit on the size. `earlier` is all that the task's other items own."""
+    budget = search_budget(workspace)
+    if len(task.roots) and not fits(task, budget, workspace.threads):
+        known = _Known(task, workspace)
+        for batch in earlier:
+            known.add(batch["codes"])
+        parts = partition(task, replace(goal, target=ALL), workspace, budget)
+        # A set can lie only in one of a rarer root, so those come first.
+        while parts and (found := _candidates(parts[-1], goal, workspace)) is not None:
+            part = parts.pop()
+            part.table.discard()
+            if found:
+                goal.found(known.sift(np.concatenate(found)))
+            del found
+            yield part.roots
+        for table in (known.table, *(part.table for part in parts)):
+            table.discard()
+        if not parts:
+            return
+        # With so many candidates the search is the cost, and the rarer items shorten it.
+        roots = np.concatenate([part.roots for part in parts])
+        task = replace(task, roots=roots, share=sum(part.share for part in parts))
+    yield from solve(task, goal, workspace, waves)
+
+
+def _candidates(part: Task, goal: Goal, workspace: Workspace) -> list[np.ndarray] | None:
+    """Arrays of cubes, or None if they are too many."""
+    found: list[np.ndarray] = []
+    room, lock = _CANDIDATES_SHARE * workspace.budget(), threading.Lock()
+
+    def keep(words: np.ndarray) -> None:
+        nonlocal room
+        with lock:
+            room -= words.nbytes
+            if room >= 0:
+                found.append(words.copy())
+
+    for _ in solve(part, replace(goal, found=keep, go_on=lambda work: room >= 0), workspace):
+        if room < 0:
+            break
+    return found if room >= 0 else None
+
+
+class _Known:
+    """Frequent itemsets as the baskets of a table, in which a candidate can be counted."""
+
+    def __init__(self, task: Task, workspace: Workspace) -> None:
+        self.table = OccurrenceTable(workspace.scratch)
+        self._codes, self._workspace = task.labels >> 1, workspace
+        self._recode = Recoding(self._codes)
+
+    def add(self, itemsets: pa.ListArray) -> None:
+        offsets, codes = from_lists(itemsets)
+        starts, codes = (offsets - offsets[0]).astype(np.int64), codes[offsets[0] : offsets[-1]]
+        self.table.append(
+            self._recode(Rows(starts, codes.copy(), np.ones(len(itemsets), np.int64)))
+        )
+
+    def sift(self, words: np.ndarray) -> np.ndarray:
+        """Add these cubes, and return those that lie in no other."""
+        cubes = Cubes.measure(words, 1, LARGEST_COUNT)
+        candidates = [batch["codes"] for batch in cubes.expand()]
+        for itemsets in candidates:
+            self.add(itemsets)
+        holders = count_itemsets(
+            self.table, self._codes, pa.concat_arrays(candidates), self._workspace
+        )
+        return words[np.repeat(holders == 1, words[cubes.starts + 1] + 2)]

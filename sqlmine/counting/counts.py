@@ -16,6 +16,7 @@ from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Query, Source
 from sqlmine.sources.refusals import bad_weight, check_total_weight, mixed_weights
 
+_MASK_BITS = 63
 _OUTPUT_ITEMS = 2**18
 _DATABASE_SHARE = 0.85  # the rest is for reading the source and printing
 
@@ -25,11 +26,13 @@ def count_itemsets(
     source: Source, itemsets: Any, workspace: Workspace, *, show_baskets: bool = False
 ) -> Iterator[pa.RecordBatchReader]:
     """A row for each group and itemset, or with `show_baskets` for each basket that holds one."""
-    names = _output_names(source, show_baskets, weighted="weight" in source.schema.names)
+    weighted = "weight" in source.schema.names
+    names = _output_names(source, show_baskets, weighted)
     wanted = read_wanted(itemsets, source, workspace)
     with ExitStack() as stack:
         query = source.query or stack.enter_context(_as_query(source, workspace))
-        steps = _Steps(source, query)
+        merging = len(wanted.items) <= _MASK_BITS and not (show_baskets or weighted)
+        steps = _Steps(source, query, merging)
         stack.callback(steps.drop_tables)
         workspace.phase("read")
         steps.load(wanted)
@@ -90,14 +93,15 @@ def _as_query(source: Source, workspace: Workspace) -> Iterator[Query]:
 
 
 class _Steps:
-    def __init__(self, source: Source, query: Query) -> None:
+    def __init__(self, source: Source, query: Query, merging: bool) -> None:
         self._query = query
         self._database: Database = query.database
         self._weighted = "weight" in source.schema.names
         groups, keys = source.group_columns, source.basket_columns or ["basket_0"]
         named = zip(keys, source.basket_names or [None], strict=True)
         shown = [column for column, name in named if name not in source.group_names]
-        weight = ["weight"] if self._weighted else []
+        weight = ["weight"] if self._weighted or merging else []
+        counted_keys = ["held"] if merging else keys
         self._fragments = {
             "source": query.sql,
             "row_number": source.row_number,
@@ -107,14 +111,18 @@ class _Steps:
             "has_key": " AND ".join(f"{key} IS NOT NULL" for key in keys),
             "groups": "".join(f"{group}, " for group in groups),
             "grouping": ", ".join(groups) or "()",
-            "keys": ", ".join(keys),
+            "source_keys": ", ".join(keys),
+            "keys": ", ".join(counted_keys),
             "shown": "".join(f", {name}" for name in groups + shown + weight),
             "bits": self._database.sql("counting/bits"),
             "temporary": self._database.temporary_schema,
             "group_id": self._rank(groups),
             "run": self._rank([*groups, *weight]),
-            "basket": self._rank([*groups, *weight, *keys]),
+            "basket": self._rank([*groups, *weight, *counted_keys]),
         }
+        self._fragments["coded"] = self.sql("coded")
+        if merging:
+            self._fragments["coded"] = self.sql("merged")
 
     @staticmethod
     def _rank(columns: list[str]) -> str:

@@ -88,6 +88,18 @@ def test_counts_and_baskets_agree_with_brute_force(seed, place):
     assert sqlmine.count(**options, show_baskets=True).read_all().to_pylist() == holders
 
 
+@pytest.mark.parametrize("wanted", [63, 64])
+def test_as_many_items_as_a_mask_holds_and_one_more(wanted, place):
+    rng = random.Random(wanted)
+    baskets = [rng.sample(range(70), rng.choice([0, 1, 40])) for _ in range(150)] * 2
+    itemsets = [[item, (item + 1) % wanted] for item in range(wanted)]
+    source = place(pa.table({"sku": baskets}))
+    counts = sqlmine.count(**source, itemsets=itemsets, item="sku")
+    expected = [naive.count(baskets, itemset) for itemset in itemsets]
+    assert counts["count"].to_pylist() == expected
+    assert counts["support"].to_pylist() == [count / 300 for count in expected]
+
+
 @pytest.mark.parametrize(
     "items",
     [

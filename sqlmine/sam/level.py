@@ -69,14 +69,10 @@ class Level:
 def each_bit(work: Work, rows: str, mask: str, bits: int) -> str:
     """A subquery with each row once for each bit of its `mask`, which has only these `bits`."""
     if "bytes" not in work.shared:
-        bytes_and_bits = {
-            (byte << shift & lane, 1 << shift + place)
-            for shift, lane in zip(range(0, MASK_BITS, 8), _LANES, strict=True)
-            for byte in range(256)
-            for place in range(8)
-            if byte << shift & lane & 1 << shift + place
-        }
-        byte, item = np.array(list(bytes_and_bits), np.int64).T
-        work.shared["bytes"] = work.upload("bytes", byte=byte, item=item)
+        every = (np.arange(256) << np.arange(0, MASK_BITS, 8)[:, None]).ravel()
+        byte, place = np.nonzero(
+            (every[:, None] >> np.arange(MASK_BITS) & 1) * (every > 0)[:, None]
+        )
+        work.shared["bytes"] = work.upload("bytes", byte=every[byte], item=1 << place)
     lanes = [lane for lane in _LANES if lane & bits] or _LANES[:1]
     return work.subquery("bits", masked=rows, mask=mask, lanes=f"CAST(ARRAY{lanes} AS bigint[])")

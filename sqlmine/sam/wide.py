@@ -1,7 +1,7 @@
 """Rounds for prefixes with more items than a mask holds: split by a join, and never merged."""
 
 from sqlmine.sam.level import MASK_BITS, Level
-from sqlmine.sam.narrow import narrow_round
+from sqlmine.sam.narrow import narrow_rounds
 from sqlmine.sam.rounds import Round, Rounds
 from sqlmine.sam.work import Work, where
 
@@ -57,7 +57,7 @@ def _narrowed(rounds: Rounds, level: Level, branches: str) -> Round:
     packed = work.store("packed", packed)
     prefixes = work.subquery("wide/bases", branches=branches)
     rounds.begin_bases(level, alphabet)
-    yield narrow_round(rounds, Level(False, level.size, prefixes, packed, extensions=alphabet))
+    yield narrow_rounds(rounds, Level(False, level.size, prefixes, packed, extensions=alphabet))
     work.drop(packed)
 
 

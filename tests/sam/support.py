@@ -66,7 +66,7 @@ def cramp(monkeypatch, rng):
     cells = rng.choice([40, 10**6, 10**6])
     monkeypatch.setattr(wide, "MASK_BITS", rng.choice([0, 3, 4, 63]))
     monkeypatch.setattr(rounds, "batch_cells", lambda workspace: cells)
-    monkeypatch.setattr(narrow, "_FINISHING_ITEMS", rng.choice([0, 2, 8]))
+    monkeypatch.setattr(narrow, "FINISHING_ITEMS", rng.choice([0, 2, 8]))
     monkeypatch.setattr(wide, "_CELLS_THAT_REPAY_ROUNDS", rng.choice([0, 10**6]))
     monkeypatch.setattr(wide, "_LONG_BASKET", rng.choice([0, 32]))
 

@@ -39,5 +39,9 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
 
 
+def more_than(number: int, noun: str) -> str:
+    return f"There {'is' if number == 1 else 'are'} more than {counted(number, noun)}"
+
+
 def counted(number: int | None, noun: str) -> str:
     return f"{number or 0:,} {noun}{'' if number == 1 else 's'}"

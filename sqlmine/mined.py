@@ -13,7 +13,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.errors import LimitError, counted
+from sqlmine.errors import LimitError, counted, more_than
 from sqlmine.options import Options
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -128,8 +128,7 @@ class StagedItemsets(Spool):
 
 def too_many_itemsets(catalog: Catalog, group: int, options: Options) -> LimitError:
     """The refusal for a run that passes --max-itemsets while it mines this group."""
-    verb = "is" if options.max_itemsets == 1 else "are"
-    message = f"There {verb} more than {counted(options.max_itemsets, 'itemset')}"
+    message = more_than(options.max_itemsets, "itemset")
     if catalog.group_keys:
         baskets = counted(catalog.baskets[group], "basket")
         message += (

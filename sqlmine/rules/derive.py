@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
+from sqlmine.baskets.reading import among
 from sqlmine.mined import CODES, RULES, Miner, Sink
 from sqlmine.rules.fisher import FisherTest
 from sqlmine.rules.limits import CappedSpool, Limit, refuse_explosion
@@ -18,7 +18,7 @@ from sqlmine.rules.moves import ANTECEDENT, CONSEQUENT, Moves
 from sqlmine.rules.ratios import at_least
 from sqlmine.rules.redundancy import RedundancyCheck
 from sqlmine.rules.subsets import Question, SubsetCounts
-from sqlmine.runtime.arrays import to_arrow, to_lists, to_numpy
+from sqlmine.runtime.arrays import to_arrow, to_lists
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -41,7 +41,9 @@ def derive_rules(
     options, catalog = workspace.options, miner.catalog
     workspace.phase("rules", itemsets.rows)
     prepare_kernels(workspace.progress)
-    movable = _may_be_concluded(catalog.items, consequents)
+    movable = np.ones(len(catalog.items), np.bool_)
+    if consequents is not None:
+        movable = among(catalog.items, consequents)
     if options.max_consequent_size > 1:
         refuse_explosion(itemsets, movable, miner, options)
     search = _Search(itemsets, movable, miner, workspace)
@@ -58,14 +60,6 @@ def derive_rules(
         for survivors in check.survivors():
             rules.append(survivors)
     return rules
-
-
-def _may_be_concluded(items: pa.Array, named: pa.Array | None) -> np.ndarray:
-    if named is None:
-        return np.ones(len(items), np.bool_)
-    if isinstance(items.type, pa.BaseExtensionType):
-        items, named = items.storage, named.storage
-    return to_numpy(pc.is_in(items, named), np.bool_).copy()
 
 
 @dataclass(frozen=True)

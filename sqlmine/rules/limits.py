@@ -9,7 +9,7 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.errors import LimitError, counted
+from sqlmine.errors import LimitError, more_than
 from sqlmine.mined import Catalog, Miner
 from sqlmine.options import Options
 from sqlmine.runtime.arrays import from_lists, to_lists
@@ -30,7 +30,7 @@ class Limit:
         self.most = max(options.max_rules, Options.max_rules) if candidates else options.max_rules
 
     def refusal(self, code: int) -> LimitError:
-        message = f"There are more than {counted(self.most, self._what)}"
+        message = more_than(self.most, self._what)
         if self._catalog.group_keys:
             group = self._catalog.describe_group(self._catalog.group[code])
             message += f"; the limit was passed in the group {group}"

@@ -12,15 +12,22 @@ def joined_to(
     size: int, pieces: Iterable[Piece], join: Callable[[list[Piece]], Piece]
 ) -> Iterator[Piece]:
     """Neighbouring pieces, joined until they have `size` bytes."""
-    waiting, room = [], size
+
+    def taken() -> Piece:
+        joined = join(waiting) if len(waiting) > 1 else waiting[0]
+        waiting.clear()
+        return joined
+
+    waiting: list[Piece] = []
+    room = size
     for piece in pieces:
         waiting.append(piece)
         room -= piece.nbytes
         if room <= 0:
-            joined, waiting, room = join(waiting) if waiting[1:] else piece, [], size
-            yield joined
+            yield taken()
+            room = size
     if waiting:
-        yield join(waiting) if waiting[1:] else waiting[0]
+        yield taken()
 
 
 def ranges_within(most: int, sizes: Sequence[int]) -> Iterator[range]:

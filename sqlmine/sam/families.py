@@ -14,6 +14,7 @@ from sqlmine.mined import APPROXIMATE_ITEMSETS, ITEMSETS
 from sqlmine.options import Options
 from sqlmine.runtime.arrays import from_lists, pooled, to_arrow, to_lists
 from sqlmine.sam.work import column
+from sqlmine.sources.batches import offsets_of
 
 _CODES_PER_BATCH = 2**19
 _BEYOND_ANY_LIMIT = 2**64
@@ -27,7 +28,7 @@ def coded_bases(prefixes: pa.Table, letters: pa.Table, codes: np.ndarray) -> pa.
         return to_lists(offsets, codes[ranks])
 
     owners = column(letters, "base")
-    starts = np.concatenate([[0], np.cumsum(np.bincount(owners, minlength=len(prefixes)))])
+    starts = offsets_of(np.bincount(owners, minlength=len(prefixes)))
     alphabets = np.empty(len(owners), np.int32)
     alphabets[starts[owners] + column(letters, "place")] = codes[column(letters, "rank")]
     return pa.record_batch(
@@ -35,7 +36,7 @@ def coded_bases(prefixes: pa.Table, letters: pa.Table, codes: np.ndarray) -> pa.
             "group": to_arrow(column(prefixes, "group_id").astype(np.int32)),
             "chosen": coded("chosen"),
             "perfect": coded("perfect"),
-            "alphabet": to_lists(starts.astype(np.int32), alphabets),
+            "alphabet": to_lists(starts, alphabets),
         }
     )
 

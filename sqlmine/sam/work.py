@@ -76,12 +76,11 @@ class Work:
         self._spilling(self.database.execute, statement)
 
     def upload(self, name: str, **columns: np.ndarray | pa.Array) -> str:
-        rows = pa.record_batch(
+        rows = pa.table(
             {key: to_arrow(c) if isinstance(c, np.ndarray) else c for key, c in columns.items()}
         )
         table = self._new_name(name)
-        self.database.create_table(table, rows.schema, temporary=True)
-        self.database.insert(table, pa.RecordBatchReader.from_batches(rows.schema, [rows]))
+        self.database.upload(table, rows)
         return table
 
     def download(self, select: str) -> pa.Table:

@@ -5,6 +5,7 @@ import secrets
 import shutil
 import socket
 import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -20,17 +21,22 @@ def server_binaries():
     return Path(initdb).resolve().parent if initdb else None
 
 
-def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+def reserve_port():
+    """A free port, and the socket that keeps others from drawing it while the server is down."""
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    port = holder.getsockname()[1]
+    if sys.platform != "linux":  # only Linux lets the server bind beside it
+        holder.close()
+    return port, holder
 
 
 class Cluster:
     """`with Cluster() as cluster:` runs a server with these settings at `cluster.url`."""
 
     def __init__(self, **settings):
-        self.port = free_port()
+        self.port, self._holder = reserve_port()
         self.password = secrets.token_hex(8)
         self.url = f"postgresql://sqlmine:{self.password}@127.0.0.1:{self.port}/postgres"
         self.settings = {
@@ -53,6 +59,7 @@ class Cluster:
                 file.writelines(f"{name} = '{value}'\n" for name, value in self.settings.items())
             self.start()
         except BaseException:
+            self._holder.close()
             shutil.rmtree(self.folder)
             raise
         return self
@@ -60,6 +67,7 @@ class Cluster:
     def __exit__(self, *_):
         if (self.folder / "data" / "postmaster.pid").exists():
             self.stop()
+        self._holder.close()
         shutil.rmtree(self.folder)
 
     def start(self):

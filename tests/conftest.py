@@ -57,6 +57,12 @@ def workspace(tmp_path):
         yield workspace
 
 
+@pytest.fixture
+def no_bytecode(monkeypatch):
+    """For children with a limit on file size: Python 3.11 would cache their modules cut short."""
+    monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
+
+
 @pytest.fixture(scope="session")
 def shared_data():
     folder = Path(__file__).parents[2] / "shared" / "data"

@@ -43,7 +43,8 @@ def test_a_partial_run_replaces_only_its_rows(tmp_path):
 
 def test_the_matrix_finds_the_same_by_command_and_api_at_both_sizes(tmp_path, monkeypatch, capsys):
     monkeypatch.setattr("benchmarks.harness.bench.GENERATED", tmp_path)
-    bench = Bench(Path(), ["to DuckDB"], scale=0.01, repeat=1, timeout=120, settings={})
+    # The first job may have to compile the kernels.
+    bench = Bench(Path(), ["to DuckDB"], scale=0.01, repeat=1, timeout=900, settings={})
     matrix.run(bench)
     assert not bench.faults
     assert "| agree | 2,047 and 2,047 rows |" in capsys.readouterr().out

@@ -66,7 +66,7 @@ def test_an_empty_result_keeps_its_columns():
 
 
 @pytest.mark.parametrize("name", ["old.csv", "old.parquet"])
-def test_a_failed_export_leaves_the_old_file(name):
+def test_a_failed_export_leaves_the_old_file(name, no_bytecode):
     commands.sqlmine("mine", *commands.SALES, "--min-count", 2)
     Path(name).write_text("old")
     Path(name).chmod(0o640)

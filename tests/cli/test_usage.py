@@ -5,7 +5,7 @@ from importlib import import_module
 import pytest
 
 from sqlmine import __version__
-from sqlmine.cli import COMMANDS
+from sqlmine.cli import COMMANDS, progress
 from sqlmine.cli.arguments import Parser
 from sqlmine.options import Options, flag
 from tests.commands import SALES, sqlmine, start
@@ -59,7 +59,8 @@ def test_version():
         (["mine", *SALES[:-1], "skew", "--min-count", "1"], "Did you mean 'sku'?"),
     ],
 )
-def test_bad_usage_gets_one_line_and_leaves_nothing(arguments, message, tmp_path):
+def test_bad_usage_gets_one_line_and_leaves_nothing(arguments, message, tmp_path, monkeypatch):
+    monkeypatch.setattr(progress.Log, "silent_seconds", 3600)  # slow imports would be logged
     done = sqlmine(*arguments, status=2)
     assert message in done.stderr
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)

@@ -3,6 +3,7 @@
 import os
 import signal
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, date, datetime, time
 from decimal import Decimal
 from uuid import UUID
@@ -11,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from sqlmine import InputError
-from sqlmine.db import literal, quote
+from sqlmine.db import connect, literal, quote
 
 AWKWARD = [
     "\ufeffx",
@@ -118,11 +119,49 @@ def test_a_bad_query_is_an_input_error(database, query):
     assert database.fetch("SELECT 1") == [(1,)]
 
 
+@pytest.fixture
+def hearing_ctrl_c():
+    """A shell starts background jobs with SIGINT ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
+@pytest.fixture
+def has_begun(location, database):
+    """Tells whether a statement, which may still be running, has called `begin_work()`."""
+    if database.dialect == "duckdb":
+        calls = []
+        database.connection.create_function(
+            "begin_work", lambda: calls.append(1) or 1, [], "BIGINT", side_effects=True
+        )
+        yield lambda: bool(calls)
+        return
+    # A sequence moves for other sessions before any commit.
+    database.execute("CREATE SEQUENCE calls")
+    database.execute("CREATE FUNCTION begin_work() RETURNS int8 RETURN nextval('calls')")
+    with connect(location) as watcher:
+        yield lambda: watcher.fetch("SELECT is_called FROM calls") == [(True,)]
+
+
 @pytest.mark.parametrize("how", ["execute", "stream"])
-def test_ctrl_c_stops_a_statement(database, how):
+def test_ctrl_c_stops_a_statement(database, how, has_begun, hearing_ctrl_c):
     numbers = "generate_series(1, 5000)"
-    endless = f"SELECT sum(a * b % c) FROM {numbers} a(a), {numbers} b(b), {numbers} c(c)"
-    threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt), database.transaction():
-        list(getattr(database, how)(endless))
+    endless = f"""SELECT sum(a * b % c + (SELECT begin_work()))
+        FROM {numbers} a(a), {numbers} b(b), {numbers} c(c)"""
+    ended = threading.Event()
+
+    def interrupt():
+        while not has_begun():
+            if ended.wait(0.01):
+                return
+        os.kill(os.getpid(), signal.SIGINT)
+
+    with ThreadPoolExecutor() as pool:
+        pool.submit(interrupt)
+        try:
+            with pytest.raises(KeyboardInterrupt), database.transaction():
+                list(getattr(database, how)(endless))
+        finally:
+            ended.set()
     assert database.fetch("SELECT 1") == [(1,)]

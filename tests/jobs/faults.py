@@ -61,7 +61,7 @@ def _command(arguments, log):
 class Subject:
     """A job that takes turns to publish two versions of its source."""
 
-    def __init__(self, folder, location, algorithm, baskets=300, logs=None):
+    def __init__(self, folder, location, algorithm, baskets=300, logs=None, **options):
         self.folder, self.location = folder, location
         self._log = (logs or folder.parent) / f"{folder.name}.log"
         rng = np.random.default_rng(1)
@@ -73,6 +73,7 @@ class Subject:
             **{"db": location, "basket": "id", "item": "sku", "algorithm": algorithm},
             **{"min_support": 0.04, "min_confidence": 0.5, "work_dir": "work"},
             "exports": ["itemsets.csv"],
+            **options,
         }
         self._jobs = write_jobs(folder, a=job)
         self.version, self._states = 1, {}
@@ -89,14 +90,17 @@ class Subject:
         process.start()
         return process
 
-    def pause(self, rng: random.Random):
+    def pause(self, process, rng: random.Random):
+        began = time.monotonic()
         # A little beyond, since the last run may have been a quick one.
-        time.sleep(rng.uniform(0, 1.25 * self._seconds))
+        process.join(rng.uniform(0, 1.25 * self._seconds))
+        if not process.is_alive():  # or one slow run would make every later fault come too late
+            self._seconds = time.monotonic() - began
 
     def kill(self, rng):
         """Returns what a reader saw afterwards, or None if the run had ended before the kill."""
         process = self.start()
-        self.pause(rng)
+        self.pause(process, rng)
         process.kill()
         process.join()
         assert process.exitcode in (0, -9), self._log.read_text()
@@ -167,7 +171,7 @@ class Subject:
 
 def stop_server(subject, cluster, rng):
     process = subject.start()
-    subject.pause(rng)
+    subject.pause(process, rng)
     cluster.stop()
     status = subject.finish(process)
     cluster.start()

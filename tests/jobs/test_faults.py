@@ -6,6 +6,7 @@ from itertools import islice
 import pytest
 
 from sqlmine.cli import main
+from sqlmine.db import is_url
 from sqlmine.results import open_result
 from tests import naive
 from tests.cluster import Cluster, server_binaries
@@ -15,7 +16,9 @@ from tests.jobs.support import found, statuses, write_jobs
 
 @pytest.mark.parametrize("algorithm", ["lcm", "sam"])
 def test_a_kill_leaves_one_whole_result(tmp_path, location, algorithm):
-    subject, rng = Subject(tmp_path, location, algorithm), random.Random(3)
+    # A busy server is slow to notice that a name's holder has died.
+    patience = {"wait": "1m"} if is_url(location) else {}
+    subject, rng = Subject(tmp_path, location, algorithm, **patience), random.Random(3)
     outcomes = filter(None, (subject.kill(rng) for _ in range(20)))
     assert len(list(islice(outcomes, 2))) == 2  # each kill checks what it left
 

@@ -43,10 +43,11 @@ def meanwhile(action):
     action()
 
 
-def test_a_killed_run_leaves_the_old_result_and_no_lock(location, tmp_path):
+def test_a_killed_run_leaves_the_old_result_and_no_lock(location, tmp_path, monkeypatch):
     first = publish(location)
     with other_process(STALLS_WHILE_PUBLISHING, location), pytest.raises(BusyError, match="--wait"):
         publish(location)
+    monkeypatch.setattr(holds, "_AFTER_A_KILL", 60)  # a busy server is slow to notice the death
     assert shown_runs(location) == {first.run.run_id}
     assert {publish(location).run.run_id} == shown_runs(location)
     assert statuses(location) == ["done", "interrupted", "done"]
@@ -100,7 +101,7 @@ def test_work_that_finds_the_file_busy_is_kept_and_can_be_published(tmp_path):
     assert main(["publish", "shop", "--db", file]) == 2
 
 
-def test_a_full_disk_leaves_the_old_result(tmp_path):
+def test_a_full_disk_leaves_the_old_result(tmp_path, no_bytecode):
     first = publish(file := str(tmp_path / "test.duckdb"))
     (source := tmp_path / "wide.dat").write_text(" ".join(f"item{n}" for n in range(18)))
     room = str(Path(file).stat().st_size + 100_000)

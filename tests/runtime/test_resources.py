@@ -67,7 +67,7 @@ def test_scratch_files_go_after_a_signal(sales, tmp_path, how):
     assert not any((tmp_path / "work").iterdir())
 
 
-def test_no_room_for_scratch_files_is_explained(sales, tmp_path):
+def test_no_room_for_scratch_files_is_explained(sales, tmp_path, no_bytecode):
     sqlmine.mine([[1]], min_count=1, out=tmp_path / "results.duckdb", name="sales")
 
     def small_files():

@@ -41,6 +41,13 @@ def executors(session):
     return list(filter(_is_executor, processes(session)))
 
 
+def connections(session):
+    """Their sockets. Python workers and the JVM's helpers may end while they are listed."""
+    for process in processes(session):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            yield from process.net_connections()
+
+
 def _is_executor(process):
     with contextlib.suppress(psutil.Error):
         return any("CoarseGrainedExecutorBackend" in word for word in process.cmdline())

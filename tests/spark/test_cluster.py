@@ -4,6 +4,7 @@ import ipaddress
 import json
 import random
 import shutil
+import time
 from functools import partial
 
 import pyarrow as pa
@@ -17,7 +18,7 @@ pytest.importorskip("pyspark")
 from pyspark.sql import functions
 
 from sqlmine.spark import census, miner, parquet
-from tests.spark.cluster import MASTER, dying_once, executors, local_cluster, processes
+from tests.spark.cluster import MASTER, connections, dying_once, executors, local_cluster
 
 LONG = {"basket": "order", "item": "sku"}
 TOTALS = "baskets min_count itemsets rules items groups skipped_groups rows_read"
@@ -152,11 +153,15 @@ def what_cannot_work_is_refused(session, folder, monkeypatch):
 def the_session_is_as_it_was_and_on_loopback(session, folder, monkeypatch):
     assert session.conf.get("spark.sql.execution.arrow.maxRecordsPerBatch") == "10000"
     assert not session.sparkContext._jsc.getPersistentRDDs()
-    assert len(executors(session)) == 2
-    for process in processes(session):
-        for connection in process.net_connections():
-            address = ipaddress.ip_address(connection.laddr.ip)
-            assert (getattr(address, "ipv4_mapped", None) or address).is_loopback
+    # A lost executor is replaced in the background, and a fork briefly looks like its parent.
+    deadline = time.monotonic() + 120
+    while len(executors(session)) != 2:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    addresses = {ipaddress.ip_address(each.laddr.ip) for each in connections(session)}
+    assert addresses
+    for address in addresses:
+        assert (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
 CASES = [

@@ -85,11 +85,12 @@ def mllib(clock, path, baskets, patience):
 
 
 def bytes_by_root(chunks, workspace):
+    from sqlmine.baskets.rows import Rows
     from sqlmine.baskets.table import row_bytes
     from sqlmine.spark.stages import Message
 
     sizes = np.zeros(2**15)
-    for rows in chunks:
+    for rows in (chunk for chunk in chunks if isinstance(chunk, Rows)):
         np.add.at(sizes, rows.items[rows.offsets[1:] - 1], row_bytes(1, np.diff(rows.offsets)))
     yield Message(0, sizes)
 

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.baskets.encoding import ranking
-from sqlmine.baskets.rows import Rows, last_items, occurrences_of
+from sqlmine.baskets.rows import Rows, last_items, occurrences_of, tally
 from sqlmine.baskets.table import OccurrenceTable
 from sqlmine.errors import RunError
 from sqlmine.lcm.miner import Lcm, Output
@@ -66,8 +66,18 @@ def count_shard_itemsets(
 def project_shard(
     plan: Plan, bits: np.ndarray, partitions: int, shard: Iterator[Rows], workspace: Workspace
 ) -> Iterator[Message]:
-    """Send each root its own rows, with only the items that may be frequent with it."""
-    task, goal, _ = plan.task(shard, workspace)
+    """Send each root its own rows, with only the items that may be frequent with it.
+
+    Each partition also gets a share of the item counts, to check against the catalog.
+    """
+    counts = np.zeros(len(plan.catalog.count), np.int64)
+
+    def counting(rows: Rows) -> Rows:
+        tally(rows, 0, counts)
+        return rows
+
+    task, goal, _ = plan.task(map(counting, shard), workspace)
+    yield from (Message(each, counts[each::partitions]) for each in range(partitions))
     no_rows = replace(task, table=OccurrenceTable(workspace.scratch))
     pairs = Pairs(count_pairs(no_rows, workspace, plan.counter_bytes)[0], bits.copy())
     budget = workspace.budget()
@@ -83,18 +93,21 @@ def project_shard(
 
 
 def mine_partition(
-    plan: Plan, partitions: int, chunks: Iterator[Rows], workspace: Workspace
+    plan: Plan, partitions: int, chunks: Iterator[Rows | np.ndarray], workspace: Workspace
 ) -> Iterator[Message]:
     """The itemsets that the partition's roots own, labelled with a group that has some of them."""
     whole, goal, found = plan.task((), workspace)
     roots = roots_of(whole, task_number(), partitions)
     table = OccurrenceTable(workspace.scratch, workspace.budget() // 8)
     received = np.zeros(len(whole.labels), np.int64)
-    for rows in chunks:
-        np.add.at(received, last_items(rows), rows.weights)
-        table.append(rows)
-    # With required items, only the baskets that hold them all were sent.
-    if not len(plan.required) and (received[roots] != whole.counts[roots]).any():
+    missing = plan.catalog.count[whole.labels[task_number() :: partitions] >> 1]
+    for chunk in chunks:
+        if isinstance(chunk, Rows):
+            np.add.at(received, last_items(chunk), chunk.weights)
+            table.append(chunk)
+        else:
+            missing -= chunk
+    if missing.any():
         raise RunError(SOURCE_CHANGED)
     counts = np.maximum(whole.counts, received)
     task = replace(whole, table=table, counts=counts, roots=roots, by_root=True)

@@ -18,6 +18,7 @@ pytest.importorskip("pyspark")
 from pyspark.sql import functions
 
 from sqlmine.spark import census, miner, parquet
+from sqlmine.spark.stages import Cluster
 from tests.spark.cluster import MASTER, connections, dying_once, executors, local_cluster
 
 LONG = {"basket": "order", "item": "sku"}
@@ -129,6 +130,23 @@ def an_executors_refusal_is_one_message_and_leaves_nothing(session, folder, monk
     assert not list(folder.iterdir())
 
 
+def a_source_that_changes_when_read_again_is_refused(session, folder, monkeypatch):
+    def write(last):
+        lists = [[1, 2, 3]] * 20 + [last] * 20
+        pq.write_table(pa.table({"items": lists}), folder / "a.parquet")
+
+    def then_change(*arguments, take=census.take_catalog):
+        catalog = take(*arguments)
+        write([1, 3])
+        return catalog
+
+    monkeypatch.setattr(Cluster, "keep", lambda self, messages: messages)  # as if it were lost
+    monkeypatch.setattr(census, "take_catalog", then_change)
+    write([1, 2])
+    with pytest.raises(sqlmine.RunError, match="other rows"):
+        sqlmine.mine(folder, item="items", spark=MASTER, min_count=2, require_item=[1])
+
+
 def no_frequent_item_gives_empty_relations(session, folder, monkeypatch):
     lists, options = pa.table({"items": [[1], [2]]}), {"min_count": 2, "min_confidence": 0.5}
     result = sqlmine.mine(session.createDataFrame(lists), out_parquet=folder, **options)
@@ -170,6 +188,7 @@ CASES = [
     required_items_in_text_files,
     maximal_as_parquet_when_an_executor_dies_while_writing,
     an_executors_refusal_is_one_message_and_leaves_nothing,
+    a_source_that_changes_when_read_again_is_refused,
     no_frequent_item_gives_empty_relations,
     what_cannot_work_is_refused,
     the_session_is_as_it_was_and_on_loopback,

@@ -48,6 +48,13 @@ class Cubes(NamedTuple):
             starts=self.starts[chosen], itemsets=self.itemsets[chosen], items=self.items[chosen]
         )
 
+    def packed(self) -> np.ndarray:
+        """The words of just these cubes."""
+        edges = np.zeros(len(self.words) + 1, np.int8)
+        edges[self.starts] += 1
+        edges[self.starts + 2 + self.words[self.starts + 1]] -= 1
+        return self.words[np.cumsum(edges[:-1], dtype=np.int8) > 0]
+
     def expand(self) -> Iterator[pa.RecordBatch]:
         itemsets, items = int(self.itemsets.sum()), int(self.items.sum())
         longest = int(self.words[self.starts + 1].max(initial=0))

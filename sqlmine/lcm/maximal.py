@@ -21,7 +21,6 @@ from sqlmine.lcm.kernels.frames import ALL
 from sqlmine.lcm.partitions import partition
 from sqlmine.lcm.solve import solve
 from sqlmine.lcm.task import Goal, Task
-from sqlmine.options.values import LARGEST_COUNT
 from sqlmine.runtime.arrays import from_lists
 from sqlmine.runtime.workspace import Workspace
 
@@ -34,17 +33,20 @@ def solve_maximal(
     """As `solve`, with no limit on the size. `earlier` is all that the task's other items own."""
     budget = search_budget(workspace)
     if len(task.roots) and not fits(task, budget, workspace.threads):
-        known = _Known(task, workspace)
-        for batch in earlier:
-            known.add(batch["codes"])
+        known = _Itemsets(task, workspace)
+        known.add(earlier)
         parts = partition(task, replace(goal, target=ALL), workspace, budget)
         # A set can lie only in one of a rarer root, so those come first.
         while parts and (found := _candidates(parts[-1], goal, workspace)) is not None:
             part = parts.pop()
             part.table.discard()
             if found:
-                goal.found(known.sift(np.concatenate(found)))
-            del found
+                cubes = Cubes.measure(np.concatenate(found), goal.min_size, goal.max_size)
+                found.clear()
+                cubes = _sifted(cubes, known, _Itemsets(task, workspace))
+                known.add(cubes.expand())
+                goal.found(cubes.packed())
+                del cubes
             yield part.roots
         for table in (known.table, *(part.table for part in parts)):
             table.discard()
@@ -74,28 +76,35 @@ def _candidates(part: Task, goal: Goal, workspace: Workspace) -> list[np.ndarray
     return found if room >= 0 else None
 
 
-class _Known:
-    """Frequent itemsets as the baskets of a table, in which a candidate can be counted."""
+class _Itemsets:
+    """Itemsets as the baskets of a table on disk, in which others can be counted."""
 
     def __init__(self, task: Task, workspace: Workspace) -> None:
         self.table = OccurrenceTable(workspace.scratch)
         self._codes, self._workspace = task.labels >> 1, workspace
         self._recode = Recoding(self._codes)
 
-    def add(self, itemsets: pa.ListArray) -> None:
-        offsets, codes = from_lists(itemsets)
-        starts, codes = (offsets - offsets[0]).astype(np.int64), codes[offsets[0] : offsets[-1]]
-        self.table.append(
-            self._recode(Rows(starts, codes.copy(), np.ones(len(itemsets), np.int64)))
-        )
+    def add(self, batches: Iterable[pa.RecordBatch]) -> None:
+        for batch in batches:
+            offsets, codes = from_lists(batch["codes"])
+            starts = (offsets - offsets[0]).astype(np.int64)
+            rows = Rows(
+                starts, codes[offsets[0] : offsets[-1]].copy(), np.ones(len(batch), np.int64)
+            )
+            self.table.append(self._recode(rows))
 
-    def sift(self, words: np.ndarray) -> np.ndarray:
-        """Add these cubes, and return those that lie in no other."""
-        cubes = Cubes.measure(words, 1, LARGEST_COUNT)
-        candidates = [batch["codes"] for batch in cubes.expand()]
-        for itemsets in candidates:
-            self.add(itemsets)
-        holders = count_itemsets(
-            self.table, self._codes, pa.concat_arrays(candidates), self._workspace
-        )
-        return words[np.repeat(holders == 1, words[cubes.starts + 1] + 2)]
+    def holding(self, cubes: Cubes) -> np.ndarray:
+        """For each cube, how many of the itemsets hold it."""
+        if not len(cubes.starts):
+            return np.zeros(0, np.int64)
+        lists = pa.concat_arrays([batch["codes"] for batch in cubes.expand()])
+        return count_itemsets(self.table, self._codes, lists, self._workspace)
+
+
+def _sifted(candidates: Cubes, known: _Itemsets, rivals: _Itemsets) -> Cubes:
+    """Those that lie neither in a known itemset nor in one another. `rivals` is empty."""
+    candidates = candidates.where(known.holding(candidates) == 0)
+    rivals.add(candidates.expand())
+    candidates = candidates.where(rivals.holding(candidates) == 1)
+    rivals.table.discard()
+    return candidates

@@ -12,6 +12,7 @@ from sqlmine.runtime.arrays import to_arrow
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Query, Source
+from sqlmine.sources.batches import plainly
 
 _FROZEN = "SELECT * FROM sqlmine_frozen"
 
@@ -84,8 +85,8 @@ class _Replay:
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         done = 0
-        for batch in self._spool:
-            columns = batch.cast(self._spool.schema).columns
+        for batch in plainly(self._spool, self._spool.schema):
+            columns = batch.columns
             if self._numbered:
                 columns.append(to_arrow(np.arange(done, done + len(batch))))
                 done += len(batch)

@@ -11,7 +11,7 @@ from sqlmine.counting.wanted import Wanted, read_wanted
 from sqlmine.db import Database, work_database
 from sqlmine.errors import InputError, SqlmineError
 from sqlmine.options import Options
-from sqlmine.runtime.arrays import decoded, from_lists, to_arrow, to_numpy
+from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Query, Source
 from sqlmine.sources.refusals import bad_weight, check_total_weight, mixed_weights
@@ -76,16 +76,7 @@ def _output_names(source: Source, show_baskets: bool, weighted: bool) -> dict[st
 
 @contextmanager
 def _as_query(source: Source, workspace: Workspace) -> Iterator[Query]:
-    def plain(column: pa.Array) -> pa.Array:
-        if pa.types.is_list(column.type) and pa.types.is_dictionary(column.type.value_type):
-            return pa.ListArray.from_arrays(column.offsets, decoded(column.values))
-        return decoded(column)
-
-    batches = (
-        pa.record_batch([plain(column) for column in batch.columns], schema=source.schema)
-        for batch in source.batches()
-    )
-    rows = pa.RecordBatchReader.from_batches(source.schema, batches)
+    rows = source.reader()
     with work_database(workspace) as database, database.registered("sqlmine_source", rows):
         # DuckDB takes a stream for a tiny table, and would hash it instead of the wanted items.
         database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")

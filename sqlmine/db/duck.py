@@ -163,7 +163,9 @@ class DuckDB(Database):
             duckdb.StatementType.EXPLAIN,
         ):
             raise InputError("The query must be a single SELECT.")
-        relation = self.connection.sql(sql, params=_used_by(statements[0], values) or None)
+        used = _used_by(statements[0], values) or None
+        # With parameters or side effects, the query runs here already.
+        relation = self._interruptibly(lambda: self.connection.sql(sql, params=used))
         types = [str(kind) for kind in relation.types]
         uuids = {at: _UUID_TYPES[kind] for at, kind in enumerate(types) if kind in _UUID_TYPES}
         if uuids:

@@ -57,8 +57,7 @@ def encode(source: Source, work: Work, workspace: Workspace) -> Encoded:
     workspace.phase("reading")
     # A source that is read from outside needs memory of its own meanwhile.
     work.database.rebudget(DATABASE_SHARE if source.query else _SHARE_WHILE_READING)
-    rows = _read(source, work)
-    intake = Intake(*work.numbers(work.select("encode/intake", rows=rows)))
+    rows, intake = _read(source, work)
     workspace.phase("forming baskets")
     numbered = work.subquery("encode/numbered", rows=rows)
     if work.shared["grouped"] or work.shared["renumbered"]:
@@ -134,7 +133,7 @@ def _columns(source: Source, options: Options) -> dict[str, object]:
     }
 
 
-def _read(source: Source, work: Work) -> str:
+def _read(source: Source, work: Work) -> tuple[str, Intake]:
     with _as_relation(source, work) as relation:
         if source.has_lists:
             relation = work.subquery("encode/unnest", source=relation)
@@ -142,8 +141,9 @@ def _read(source: Source, work: Work) -> str:
         copy = work.read_once("copy", select, source.query.values if source.query else None)
     work.database.rebudget(DATABASE_SHARE)
     rows = work.create("encode/rows", copy=copy)
+    intake = Intake(*work.numbers(work.select("encode/intake", copy=copy, rows=rows)))
     work.drop(copy)
-    return rows
+    return rows, intake
 
 
 @contextmanager
@@ -151,9 +151,7 @@ def _as_relation(source: Source, work: Work) -> Iterator[str]:
     if source.query:
         yield f"({source.query.sql}\n)"
         return
-    batches = (batch.cast(source.schema) for batch in source.batches())
-    reader = pa.RecordBatchReader.from_batches(source.schema, batches)
-    with cast("DuckDB", work.database).registered("sqlmine_source", reader):
+    with cast("DuckDB", work.database).registered("sqlmine_source", source.reader()):
         yield "sqlmine_source"
 
 

@@ -99,13 +99,12 @@ def evenly(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     waiting: list[pa.RecordBatch] = []
     held = 0
     for batch in batches:
-        size = sum(map(_bytes, batch.columns))
+        size = size_of(batch)
         if waiting and (size > _SMALL_BATCH or batch.schema != waiting[0].schema):
             yield _joined(waiting)
             held = 0
         if size > BATCH_BYTES and len(batch) > 1:
-            rows = max(1, len(batch) // -(-size // BATCH_BYTES))
-            yield from evenly(batch.slice(start, rows) for start in range(0, len(batch), rows))
+            yield from evenly(_cut(batch, size))
         elif len(batch):
             waiting.append(batch)
             held += max(size, 1024)
@@ -116,22 +115,46 @@ def evenly(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield _joined(waiting)
 
 
+def plainly(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+    """With dictionaries decoded, a slice at a time, since long text may grow a thousandfold."""
+    for batch in batches:
+        size = size_of(batch, decoded=True)
+        if size > BATCH_BYTES and len(batch) > 1:
+            yield from plainly(_cut(batch, size), schema)
+        else:
+            # A sliced list would be cast with the values of all the other slices.
+            columns = map(conform, batch.columns, schema.types)
+            yield pa.record_batch(list(columns), schema.names).cast(schema)
+
+
+def size_of(batch: pa.RecordBatch, *, decoded: bool = False) -> int:
+    """Counts 8 bytes or more for each value, so that it bounds their number too."""
+    return sum(_bytes(column, decoded) for column in batch.columns)
+
+
+def _cut(batch: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
+    rows = max(1, len(batch) // -(-size // BATCH_BYTES))
+    return (batch.slice(start, rows) for start in range(0, len(batch), rows))
+
+
 def _joined(waiting: list[pa.RecordBatch]) -> pa.RecordBatch:
     batch = waiting[0] if len(waiting) == 1 else pa.concat_batches(waiting)
     waiting.clear()
     return batch
 
 
-def _bytes(column: pa.Array) -> int:
-    """Counts 8 bytes or more for each value, so that it bounds their number too."""
+def _bytes(column: pa.Array, decoded: bool) -> int:
     if is_list(column.type):
-        return 4 * len(column) + _bytes(column.flatten())
+        return 4 * len(column) + _bytes(column.flatten(), decoded)
     if column.type in (pa.string_view(), pa.binary_view()):
         # Slices of views share all their buffers, so each view's own length is read.
         views = np.frombuffer(column.buffers()[1] or b"", np.int32)[4 * column.offset :: 4]
         return 8 * len(column) + int(views[: len(column)].sum())
     if pa.types.is_dictionary(column.type):
-        return 8 * len(column)
+        size = 8 * len(column)
+        if decoded and column.type.value_type in (pa.string(), pa.binary()):
+            size += pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
+        return size
     return max(8 * len(column), column.nbytes)
 
 

@@ -7,7 +7,7 @@ import pyarrow as pa
 from sqlmine.db.database import Database
 from sqlmine.errors import InputError, LimitError
 from sqlmine.options import Options
-from sqlmine.sources.batches import plain_type
+from sqlmine.sources.batches import plain_type, plainly
 from sqlmine.sources.items import is_text
 from sqlmine.sources.limits import MOST_WINDOWS
 from sqlmine.sources.relations import first_fault
@@ -30,7 +30,7 @@ def windows_per_event(options: Options) -> int:
 
 def load_events(rows: Rows, database: Database) -> Query:
     """For events that lie in no database."""
-    batches = (batch.cast(rows.schema) for batch in rows.batches)
+    batches = plainly(rows.batches, rows.schema)
     database.create_table("events", rows.schema)
     database.insert("events", pa.RecordBatchReader.from_batches(rows.schema, batches))
     return Query(database, database.sql("sources/columns", columns="*", relation="events"), {})

@@ -8,6 +8,7 @@ import pyarrow as pa
 from sqlmine.db.database import Database
 from sqlmine.options import Options
 from sqlmine.options.settings import ITEM_OPTIONS
+from sqlmine.sources.batches import plainly
 from sqlmine.sources.items import typed_items
 
 
@@ -62,6 +63,10 @@ class Source:
     def item_type(self) -> pa.DataType:
         column = self.schema.field("item").type
         return column.value_type if self.has_lists else column
+
+    def reader(self) -> pa.RecordBatchReader:
+        """The batches with exactly the schema's types."""
+        return pa.RecordBatchReader.from_batches(self.schema, plainly(self.batches(), self.schema))
 
     def typed_items(self, values: Iterable[object], option: str = "require_item") -> pa.Array:
         """The values of an option as items of this source, in the same order."""

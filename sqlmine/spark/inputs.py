@@ -18,6 +18,7 @@ from sqlmine.errors import InputError
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
+from sqlmine.sources.batches import plainly
 from sqlmine.sources.formats.paths import Files, find_files
 from sqlmine.sources.formats.text import TextFile
 from sqlmine.sources.roles import assign_roles
@@ -61,7 +62,7 @@ def read_share(
     """A task's rows, in the types of the whole source."""
     for given in share(batches):
         with open_source(given, workspace) as part:
-            yield from (batch.cast(source.schema) for batch in part.batches())
+            yield from plainly(part.batches(), source.schema)
 
 
 def _described(given: Any, workspace: Workspace) -> Source:

@@ -1,5 +1,6 @@
 """Files as people save or type them give the clean file's baskets, or a message with the cause."""
 
+import bz2
 import gzip
 import io
 import os
@@ -42,6 +43,7 @@ SAVINGS = {
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
     "gzip": lambda text: gzip.compress(text.encode()),
+    "bzip2": lambda text: bz2.compress(text.encode(), compresslevel=1),
 }
 
 

@@ -168,6 +168,26 @@ def test_refusals(given, options, message):
         rows(given, **options)
 
 
+@pytest.mark.parametrize("role", ["item", "list", "key", "group"])
+def test_long_repeated_text_is_decoded_a_few_megabytes_at_a_time(role, tmp_path):
+    """Parquet stores such text once, and keeps no statistics of it."""
+    numbers = np.arange(20_000, dtype=np.int32)
+    long = pa.DictionaryArray.from_arrays(numbers % 3, [letter * 5000 for letter in "abc"])
+    table = {"order_id": numbers, "sku": numbers, "store": numbers} | {
+        "item": {"sku": long},
+        "list": {"sku": pa.ListArray.from_arrays(np.arange(len(long) + 1), long)},
+        "key": {"order_id": long},
+        "group": {"store": long},
+    }[role]
+    pq.write_table(pa.table(table), tmp_path / "a.parquet", store_schema=False)
+    for given in (tmp_path / "a.parquet", pa.table(table)):
+        with opened(given, **LONG, group_by="store") as source:
+            sizes = [(len(batch), batch.get_total_buffer_size()) for batch in source.reader()]
+        assert sum(length for length, _ in sizes) == len(numbers)
+        assert max(size for _, size in sizes) < 2 * BATCH_BYTES
+        assert len(sizes) < 50
+
+
 def test_side_tables(tmp_path, workspace):
     (tmp_path / "a.csv").write_text("Penalty;Item\n0.5; 007\n")
     table = read_columns(tmp_path / "a.csv", ["item", "penalty"], workspace)

@@ -1,5 +1,5 @@
 -- Reads:  rows.
--- Gives:  those that have a key, with whole numbers for their group and basket.
+-- Gives:  them with whole numbers for their group and basket.
 -- Keeps:  a group and a basket number together tell a basket. A NULL group key is a group.
 SELECT
        CAST(dense_rank() OVER (ORDER BY {group_keys}) - 1 AS integer) AS group_id, {group_keys},  -- if grouped
@@ -10,4 +10,3 @@ SELECT
        1 AS weight,  -- if not weighted
        item, repeated
 FROM {rows} AS source
-WHERE {has_key}

@@ -10,10 +10,12 @@ import pyarrow.parquet as pq
 
 from sqlmine.errors import InputError
 from sqlmine.options.values import MIB
-from sqlmine.sources.batches import BATCH_BYTES, constant, plain_type
+from sqlmine.sources.batches import BATCH_BYTES, constant, plain_type, size_of
 from sqlmine.sources.formats.paths import Files
 from sqlmine.sources.items import is_text
 from sqlmine.sources.table import UNKNOWN_TYPES, Rows, Table
+
+_FIRST_ROWS = 64  # of a file, which show how large its rows are
 
 
 def open_parquet(files: Files) -> Table:
@@ -92,12 +94,22 @@ def _read(
         prefixes = tuple(name + "." for name in names)
         paths = (file.schema.column(leaf).path for leaf in range(file.metadata.num_columns))
         leaves = [leaf for leaf, name in enumerate(paths) if (name + ".").startswith(prefixes)]
+        fitting = _FIRST_ROWS
         for position in range(file.num_row_groups) if row_groups is None else row_groups:
             group = file.metadata.row_group(position)
             size = sum(_decoded_bytes(group.column(leaf)) for leaf in leaves)
-            rows = max(1, BATCH_BYTES * group.num_rows // max(size, 1))
+            most = _rows_per_batch(group.num_rows, size)
             # Arrow's own threads would keep memory that no budget counts.
-            yield from file.iter_batches(rows, [position], names, use_threads=False)
+            batches = file.iter_batches(min(most, fitting), [position], names, use_threads=False)
+            for batch in batches:
+                # Writers cut long text short in their statistics, or leave those out.
+                fitting = _rows_per_batch(len(batch), size_of(batch))
+                file.reader.set_batch_size(min(most, fitting))
+                yield batch
+
+
+def _rows_per_batch(rows: int, size: int) -> int:
+    return max(1, BATCH_BYTES * rows // max(size, 1))
 
 
 def _has_small_dictionaries(metadata: pq.FileMetaData, name: str) -> bool:

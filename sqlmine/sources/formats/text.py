@@ -17,7 +17,11 @@ from sqlmine.sources.limits import LONGEST_LINE
 
 BLOCK_SIZE = MIB
 FIRST_BLOCK_SIZE = MIB // 8  # readers look at it in Python, to find a header
-_COMPRESSIONS = {b"\x1f\x8b\x08": "gzip", b"\x28\xb5\x2f\xfd": "zstd", b"BZh91AY": "bz2"}
+_COMPRESSIONS = {
+    b"\x1f\x8b\x08": "gzip",
+    b"\x28\xb5\x2f\xfd": "zstd",
+    **{b"BZh%d1AY" % level: "bz2" for level in range(1, 10)},
+}
 
 
 class Block(NamedTuple):

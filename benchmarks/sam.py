@@ -6,6 +6,7 @@ thresholds of the tests, and `--set baseline=SECONDS` stops the self-joins soone
 
 import itertools
 from contextlib import ExitStack
+from dataclasses import replace
 
 from benchmarks.harness.answers import digest_arrow, digest_stored, fimi_arrow, known_answers
 from benchmarks.harness.peers import pyfim
@@ -116,6 +117,8 @@ def _duckdb(bench, counts):
 def _sales(bench):
     if not bench.wants("sales"):
         return
+    # A time-out would also count fim.sam's reading, and so overstate its time.
+    bench = replace(bench, timeout=900)
     baskets, count = bench.scaled(3_000_000), bench.scaled(3_000)
     path = bench.sales(baskets)
 

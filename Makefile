@@ -1,4 +1,4 @@
-# Each target sets up what it needs in a virtual environment. Python 3.11 or later is required.
+# Each target sets up what it needs in a virtual environment. Python 3.15 or later is required.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
@@ -6,7 +6,7 @@ EXAMPLE := examples/sales.csv --basket order_id --item sku --min-support 2% --mi
 
 .PHONY: demo test lint bench clean
 
-demo: $(VENV)/.has-report
+demo: $(VENV)/.has-demo
 	$(BIN)/sqlmine mine $(EXAMPLE)
 	$(BIN)/sqlmine related sales pasta --limit 5
 	$(BIN)/sqlmine report sales
@@ -30,7 +30,13 @@ clean:
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)
 
-# .has-EXTRA records that sqlmine is installed with that extra.
+INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
+
+$(VENV)/.has-demo: pyproject.toml | $(BIN)/pip
+	$(INSTALL) --editable ".[report]"
+	@touch $@
+
+# .has-GROUP records that a dependency group is installed, and sqlmine with all its extras.
 $(VENV)/.has-%: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --disable-pip-version-check --editable ".[$*]"
+	$(INSTALL) --editable ".[excel,postgres,report,spark]" --group $*
 	@touch $@

@@ -59,7 +59,7 @@ def workspace(tmp_path):
 
 @pytest.fixture
 def no_bytecode(monkeypatch):
-    """For children with a limit on file size: Python 3.11 would cache their modules cut short."""
+    """For children with a limit on file size: Python would cache their modules cut short."""
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
 
 

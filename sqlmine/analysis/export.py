@@ -10,6 +10,7 @@ from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
+lazy import pyarrow.parquet as pq
 
 from sqlmine.analysis.files import replacing
 from sqlmine.analysis.inquiry import Inquiry, checked
@@ -99,7 +100,6 @@ def _write(inquiry: Inquiry, what: str, format: str, file: IO[bytes]) -> int:
 
 
 def _write_parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: IO[bytes]) -> None:
-    import pyarrow.parquet as pq
 
     with pq.ParquetWriter(file, schema) as writer:
         row_group, size = [], 0

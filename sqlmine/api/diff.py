@@ -32,7 +32,7 @@ def diff(
     memory_limit: int | str | None = None,
     threads: int | None = None,
     work_dir: str | os.PathLike[str] | None = None,
-) -> "Diff":
+) -> Diff:
     """Compare two stored runs of `name`, given by their ids.
 
     By default `new` is the current run, and `old` the one before `new`.

@@ -10,6 +10,7 @@ from sqlmine.results.earlier import Earlier
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
 from sqlmine.spark import spark_wanted
+lazy from sqlmine.api.spark import run_on_spark
 
 
 def mine(source: Any, **options: Any) -> Result:
@@ -25,8 +26,6 @@ def mine(source: Any, **options: Any) -> Result:
 
 def run(given: Any, workspace: Workspace) -> Result:
     if spark_wanted(given, workspace.options):
-        from sqlmine.api.spark import run_on_spark
-
         return run_on_spark(given, workspace)
     with open_destination(workspace) as destination:
         with open_source(given, workspace) as source:

@@ -3,15 +3,15 @@
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from sqlmine.mined import Mined, Miner, StagedItemsets
 from sqlmine.results.earlier import Earlier
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
-
-if TYPE_CHECKING:
-    from sqlmine.changes import Recount
+lazy from sqlmine.changes import Recount
+lazy from sqlmine.lcm import open_lcm
+lazy from sqlmine.rules import derive_rules
+lazy from sqlmine.sam import open_sam
 
 
 @dataclass
@@ -21,7 +21,7 @@ class Mining:
     source: Source
     miner: Miner
     workspace: Workspace
-    recount: "Recount | None" = None
+    recount: Recount | None = None
 
     def search(self) -> StagedItemsets:
         itemsets = StagedItemsets(self.miner.catalog, self.workspace)
@@ -32,8 +32,6 @@ class Mining:
         """Adds the rules, and the counts of what only earlier runs found."""
         options, rules = self.workspace.options, None
         if options.min_confidence is not None:
-            from sqlmine.rules import derive_rules
-
             named = options.consequent
             consequents = self.source.typed_items(named, "consequent") if named else None
             rules = derive_rules(itemsets, self.miner, self.workspace, consequents)
@@ -46,8 +44,6 @@ def open_mining(source: Source, earlier: Earlier | None, workspace: Workspace) -
     source.check_named_items(workspace.options)
     recount = None
     if earlier:
-        from sqlmine.changes import Recount
-
         recount = Recount(source, earlier, workspace)
         source = recount.source
     with _open_miner(source, workspace) as miner:
@@ -55,11 +51,8 @@ def open_mining(source: Source, earlier: Earlier | None, workspace: Workspace) -
 
 
 def _open_miner(source: Source, workspace: Workspace) -> AbstractContextManager[Miner]:
-    # Imported here, since each miner needs large libraries that the other does not.
+    # The imports are lazy, since each miner needs large libraries that the other does not.
     if workspace.options.algorithm == "sam":
-        from sqlmine.sam import open_sam
-
         return open_sam(source, workspace)
-    from sqlmine.lcm import open_lcm
 
     return open_lcm(source, workspace)

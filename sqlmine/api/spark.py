@@ -1,7 +1,9 @@
 """A run on Spark, and results as Spark DataFrames."""
 
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
+
+lazy from pyspark.sql import DataFrame, SparkSession
 
 from sqlmine.api.mining import Mining
 from sqlmine.errors import InputError
@@ -9,20 +11,18 @@ from sqlmine.mined import StagedItemsets
 from sqlmine.results import Result, open_destination
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.spark import refuse_unsupported, require_pyspark
-
-if TYPE_CHECKING:
-    from pyspark.sql import DataFrame, SparkSession
+lazy from sqlmine.spark.frames import data_frame
+lazy from sqlmine.spark.inputs import open_input
+lazy from sqlmine.spark.miner import SparkLcm
+lazy from sqlmine.spark.parquet import ParquetResult, open_folder, read_written
+lazy from sqlmine.spark.session import open_session, running_session
+lazy from sqlmine.spark.stages import Cluster
 
 
 def run_on_spark(given: Any, workspace: Workspace) -> Result:
     options = workspace.options
     refuse_unsupported(given, options)
     require_pyspark()
-    from sqlmine.spark.inputs import open_input
-    from sqlmine.spark.miner import SparkLcm
-    from sqlmine.spark.parquet import open_folder
-    from sqlmine.spark.session import open_session
-    from sqlmine.spark.stages import Cluster
 
     workspace.phase("starting Spark")
     with open_destination(workspace) as destination:
@@ -52,16 +52,13 @@ def run_on_spark(given: Any, workspace: Workspace) -> Result:
 
 
 def to_spark(
-    result: Result, kind: str = "itemsets", session: "SparkSession | None" = None
-) -> "DataFrame":
+    result: Result, kind: str = "itemsets", session: SparkSession | None = None
+) -> DataFrame:
     """One relation of a result as a DataFrame of `session`, by default the running one.
 
     Executors read a result of `out_parquet` themselves. Any other passes through this process.
     """
     require_pyspark()
-    from sqlmine.spark.frames import data_frame
-    from sqlmine.spark.parquet import ParquetResult, read_written
-    from sqlmine.spark.session import running_session
 
     if kind not in result.relations:
         raise InputError(

@@ -7,6 +7,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+lazy import pyarrow.compute as pc
 
 from sqlmine.baskets.reading import RawBaskets, among, read_baskets
 from sqlmine.baskets.recoding import Recoding
@@ -173,7 +174,6 @@ def _best_items(items: pa.Table, least: np.ndarray, options: Options) -> pa.Tabl
 
 
 def _sort_order(columns: list[pa.Array], rows: int) -> np.ndarray:
-    import pyarrow.compute as pc
 
     keys = {
         str(position): column.storage if isinstance(column, pa.ExtensionArray) else column

@@ -24,7 +24,7 @@ class Fingerprints(NamedTuple):
     low: np.ndarray
     high: np.ndarray  # empty where `low` is the key itself
 
-    def take(self, rows: np.ndarray) -> "Fingerprints":
+    def take(self, rows: np.ndarray) -> Fingerprints:
         return Fingerprints(self.low[rows], self.high[rows] if len(self.high) else NO_WORDS)
 
 

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
+lazy from pyarrow import parquet
 
 from sqlmine.baskets.rows import Rows, empty_rows
 from sqlmine.runtime.arrays import to_arrow, to_numpy
@@ -97,7 +98,6 @@ class OccurrenceTable:
 
 
 def _write(chunk: Rows, path: Path) -> None:
-    from pyarrow import parquet
 
     # A row's items are one binary value: Parquet's lists spend two levels on every item.
     numbers = chunk.items.astype(np.uint16) if chunk.items.max(initial=0) < 2**16 else chunk.items
@@ -116,7 +116,6 @@ def _write(chunk: Rows, path: Path) -> None:
 
 
 def _read(path: Path) -> Rows:
-    from pyarrow import parquet
 
     with parquet.ParquetFile(path, pre_buffer=False) as file:
         table = file.read(use_threads=False)

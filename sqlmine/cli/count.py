@@ -8,6 +8,10 @@ from sqlmine.cli.arguments import Parser, add_format, add_options, add_quiet, gi
 from sqlmine.cli.mine import add_source
 from sqlmine.errors import InputError
 from sqlmine.options import Options
+lazy from sqlmine.api import count
+lazy from sqlmine.cli.output import print_rows
+lazy from sqlmine.cli.progress import show_progress
+lazy from sqlmine.runtime.workspace import Workspace
 
 EXAMPLES = """
 sqlmine count baskets.dat --itemset 39,48 --itemset 39
@@ -50,11 +54,6 @@ def run(args: argparse.Namespace) -> None:
     itemsets = [_items(text) for text in args.itemset] if args.itemset else args.itemsets
     if args.source == itemsets == "-":
         raise InputError("SOURCE and --itemsets cannot both be stdin. Put one in a file.")
-
-    from sqlmine.api import count
-    from sqlmine.cli.output import print_rows
-    from sqlmine.cli.progress import show_progress
-    from sqlmine.runtime.workspace import Workspace
 
     with ExitStack() as stack:
         with show_progress(args.quiet) as progress:

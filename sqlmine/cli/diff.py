@@ -1,7 +1,6 @@
 """`sqlmine diff`"""
 
 import argparse
-from typing import TYPE_CHECKING
 
 import sqlmine
 from sqlmine.cli.arguments import Parser, add_format, add_options, add_result, given_options
@@ -9,10 +8,11 @@ from sqlmine.cli.terminal import harmless
 from sqlmine.errors import InputError, counted
 from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT
-
-if TYPE_CHECKING:
-    from sqlmine.api.diff import Diff
-    from sqlmine.db import Database
+lazy from sqlmine.api.diff import Diff, count_changes
+lazy from sqlmine.cli.output import print_rows, print_table
+lazy from sqlmine.db import Database, literal, quote
+lazy from sqlmine.results.shape import SIDES
+lazy from sqlmine.runtime.workspace import Workspace
 
 EXAMPLES = """
 sqlmine diff weekly
@@ -45,9 +45,6 @@ def run(args: argparse.Namespace) -> None:
     if args.what and args.what not in diff.kinds:
         raise InputError(f"Neither run of {args.name!r} has rules. Mine with --min-confidence.")
 
-    from sqlmine.cli.output import print_rows
-    from sqlmine.runtime.workspace import Workspace
-
     with (
         Workspace(Options.parse(given, needs_threshold=False), whole_process=True) as workspace,
         diff.session(workspace) as database,
@@ -61,10 +58,7 @@ def run(args: argparse.Namespace) -> None:
             print_rows(database.stream(query), args.format)
 
 
-def _print_overview(diff: "Diff", database: "Database", args: argparse.Namespace) -> None:
-    from sqlmine.api.diff import count_changes
-    from sqlmine.cli.output import print_table
-    from sqlmine.results.shape import SIDES
+def _print_overview(diff: Diff, database: Database, args: argparse.Namespace) -> None:
 
     old, new = (
         f"run {run.run_id} ({run.started_at:%Y-%m-%d %H:%M} UTC, "
@@ -83,10 +77,8 @@ def _print_overview(diff: "Diff", database: "Database", args: argparse.Namespace
 
 
 def _largest(
-    database: "Database", kind: str, columns: list[str], changes: list[str] | None, limit: int
+    database: Database, kind: str, columns: list[str], changes: list[str] | None, limit: int
 ) -> str:
-    from sqlmine.db import literal, quote
-    from sqlmine.results.shape import SIDES
 
     return database.sql(
         "changes/largest",

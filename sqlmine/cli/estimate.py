@@ -5,6 +5,10 @@ import argparse
 from sqlmine.cli.arguments import Parser, add_format, add_options, add_quiet, given_options
 from sqlmine.cli.mine import add_source
 from sqlmine.options import Options
+lazy from sqlmine.api import estimate
+lazy from sqlmine.cli.output import print_rows
+lazy from sqlmine.cli.progress import show_progress
+lazy from sqlmine.runtime.workspace import Workspace
 
 EXAMPLES = """
 # supports from 50% down
@@ -26,11 +30,6 @@ def configure(parser: Parser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     options = Options.parse(given_options(args), needs_threshold=False)
-
-    from sqlmine.api import estimate
-    from sqlmine.cli.output import print_rows
-    from sqlmine.cli.progress import show_progress
-    from sqlmine.runtime.workspace import Workspace
 
     with (
         show_progress(args.quiet) as progress,

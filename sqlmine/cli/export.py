@@ -7,6 +7,8 @@ from sqlmine.cli.arguments import Parser
 from sqlmine.cli.inquiry import add_inquiry, open_inquiry
 from sqlmine.cli.terminal import harmless
 from sqlmine.errors import InputError, counted
+lazy from sqlmine.analysis.export import export_rows
+lazy from sqlmine.cli.output import data_sink
 
 EXAMPLES = """
 sqlmine export sales --out itemsets.parquet
@@ -32,8 +34,6 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from sqlmine.analysis.export import export_rows
-    from sqlmine.cli.output import data_sink
 
     out = vars(args).pop("out")  # not the --out of Options, which is a database
     on_screen = out == "-" and sys.stdout.isatty()

@@ -3,13 +3,11 @@
 import argparse
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
 
 from sqlmine.cli.arguments import Parser, add_options, add_quiet, add_result, given_options
 from sqlmine.errors import InputError
-
-if TYPE_CHECKING:
-    from sqlmine.analysis.inquiry import Inquiry
+lazy from sqlmine.analysis.inquiry import Inquiry, inquire
+lazy from sqlmine.cli.progress import show_progress
 
 
 def add_inquiry(parser: Parser) -> None:
@@ -26,9 +24,7 @@ def add_inquiry(parser: Parser) -> None:
 
 
 @contextmanager
-def open_inquiry(args: argparse.Namespace, *, quiet: bool = False) -> Iterator["Inquiry"]:
-    from sqlmine.analysis.inquiry import inquire
-    from sqlmine.cli.progress import show_progress
+def open_inquiry(args: argparse.Namespace, *, quiet: bool = False) -> Iterator[Inquiry]:
 
     group: dict[str, str | None] = {}
     for choice in args.group:

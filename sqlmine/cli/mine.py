@@ -14,6 +14,11 @@ from sqlmine.cli.arguments import (
     given_options,
 )
 from sqlmine.options import Options
+lazy from sqlmine.api import mine
+lazy from sqlmine.cli.output import print_json
+lazy from sqlmine.cli.progress import show_progress
+lazy from sqlmine.cli.summary import print_summary
+lazy from sqlmine.runtime.workspace import Workspace
 
 EXAMPLES = """
 # one basket a line; the results go to results.duckdb
@@ -53,12 +58,6 @@ def run(args: argparse.Namespace) -> None:
     if not {"db", "out_parquet"} & given.keys():
         given.setdefault("out", DEFAULT_DATABASE)
     options = Options.parse(given)
-
-    from sqlmine.api import mine
-    from sqlmine.cli.output import print_json
-    from sqlmine.cli.progress import show_progress
-    from sqlmine.cli.summary import print_summary
-    from sqlmine.runtime.workspace import Workspace
 
     if options.algorithm == "lcm":
         threading.Thread(target=_load_kernels, daemon=True).start()

@@ -8,14 +8,15 @@ from collections.abc import Iterator
 from datetime import datetime
 from decimal import Decimal
 from itertools import accumulate
-from typing import Any, TypeAlias
+from typing import Any
 
 import pyarrow as pa
 
 from sqlmine.cli.terminal import harmless, width
 from sqlmine.db.postgres_types import unpadded
+lazy from sqlmine.analysis.spreadsheet import csv_header, csv_lines
 
-Rows: TypeAlias = pa.Table | pa.RecordBatchReader
+type Rows = pa.Table | pa.RecordBatchReader
 
 _PAGE_ROWS = 2000
 _WIDEST_PADDING = 100  # a longer cell is shown whole, but does not widen the other rows
@@ -93,7 +94,6 @@ def _measure(value: float, column: str) -> str:
 
 
 def _print_csv(rows: Rows) -> None:
-    from sqlmine.analysis.spreadsheet import csv_header, csv_lines
 
     sys.stdout.flush()
     sink = data_sink()

@@ -55,7 +55,7 @@ class Process:
             self._unwinding = True
             raise KeyboardInterrupt
 
-    def _swallowed(self, lost: "sys.UnraisableHookArgs") -> None:
+    def _swallowed(self, lost: sys.UnraisableHookArgs) -> None:
         """A finalizer or a C callback cannot pass the interrupt on, so it is raised again."""
         if lost.exc_type is not KeyboardInterrupt:
             sys.__unraisablehook__(lost)

@@ -5,6 +5,8 @@ import argparse
 from sqlmine.cli.arguments import Parser, add_format
 from sqlmine.cli.inquiry import add_inquiry, open_inquiry
 from sqlmine.cli.terminal import complain
+lazy from sqlmine.analysis.related import find_related
+lazy from sqlmine.cli.output import print_rows
 
 EXAMPLES = """
 sqlmine related sales pasta
@@ -30,8 +32,6 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from sqlmine.analysis.related import find_related
-    from sqlmine.cli.output import print_rows
 
     limit = args.limit or (_TABLE_ROWS if args.format == "table" else None)
     with open_inquiry(args) as inquiry:

@@ -5,6 +5,7 @@ import argparse
 from sqlmine.cli.arguments import Parser
 from sqlmine.cli.inquiry import add_inquiry, open_inquiry
 from sqlmine.cli.terminal import harmless
+lazy from sqlmine.analysis.report import DEFAULT_LIMIT, write_report
 
 EXAMPLES = """
 sqlmine report sales
@@ -21,7 +22,6 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from sqlmine.analysis.report import DEFAULT_LIMIT, write_report
 
     out = vars(args).pop("out")  # not the --out of Options, which is a database
     with open_inquiry(args) as inquiry:

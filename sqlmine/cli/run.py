@@ -1,15 +1,14 @@
 """`sqlmine run`"""
 
 import argparse
-from typing import TYPE_CHECKING
 
 from sqlmine.cli import explain
 from sqlmine.cli.arguments import Parser, add_json, add_options, add_quiet, given_options
 from sqlmine.cli.terminal import complain, harmless
 from sqlmine.errors import InputError
-
-if TYPE_CHECKING:
-    from sqlmine.jobs import Outcome
+lazy from sqlmine.cli.output import print_json
+lazy from sqlmine.cli.progress import show_progress
+lazy from sqlmine.jobs import Outcome, Request, exit_status, run_jobs
 
 EXAMPLES = """
 sqlmine run jobs.toml --check
@@ -52,10 +51,6 @@ def run(args: argparse.Namespace) -> int:
     if len(params) < len(args.param):
         raise InputError("--param sets one name twice. Keep one.")
 
-    from sqlmine.cli.output import print_json
-    from sqlmine.cli.progress import show_progress
-    from sqlmine.jobs import Request, exit_status, run_jobs
-
     request = Request(params, given_options(args), args.check, args.fresh, whole_process=True)
     outcomes = []
     for outcome in run_jobs(args.file, args.names, request, lambda: show_progress(args.quiet)):
@@ -73,7 +68,7 @@ def _parameter(typed: str) -> tuple[str, str]:
     return name, value
 
 
-def _tell(outcome: "Outcome", as_json: bool) -> None:
+def _tell(outcome: Outcome, as_json: bool) -> None:
     if outcome.error:
         outcome.error = explain(outcome.error)
         complain(f"error in job {outcome.job}: {outcome.error}")

@@ -1,9 +1,11 @@
 """`sqlmine runs`"""
 
 import argparse
+lazy import json
 
 import sqlmine
 from sqlmine.cli.arguments import Parser, add_format, add_result
+lazy from sqlmine.cli.output import print_json, print_rows
 
 EXAMPLES = """
 sqlmine runs
@@ -21,9 +23,6 @@ def configure(parser: Parser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    import json
-
-    from sqlmine.cli.output import print_json, print_rows
 
     runs = sqlmine.runs(args.name, args.db, args.schema, limit=args.limit)
     if args.format == "json":

@@ -153,7 +153,7 @@ class _Steps:
 
 def _with_items(
     rows: pa.RecordBatchReader, wanted: Wanted, position: int, schema: pa.Schema
-) -> Generator[pa.RecordBatch, None, None]:
+) -> Generator[pa.RecordBatch]:
     longest = np.diff(from_lists(wanted.codes)[0]).max(initial=1)
     stride = max(1, _OUTPUT_ITEMS // int(longest))
     for batch in rows:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import duckdb
 import pyarrow as pa
@@ -14,8 +14,6 @@ from sqlmine.db.database import BATCH_ROWS, CHECK_SECONDS, Database, Values, quo
 from sqlmine.errors import BusyError, InputError, LimitError, RunError, SqlmineError
 from sqlmine.options.values import MIB
 from sqlmine.runtime.workspace import Workspace
-
-T = TypeVar("T")
 
 # DuckDB's memory_limit counts only its buffer pool, so the pool gets only part of a budget.
 _POOL_SHARE = 0.65
@@ -141,7 +139,7 @@ class DuckDB(Database):
 
         return self._interruptibly(run)
 
-    def _interruptibly(self, work: Callable[[], T]) -> T:
+    def _interruptibly[T](self, work: Callable[[], T]) -> T:
         """DuckDB looks for signals only between tasks, which can last minutes. So it works on
         another thread, while this one waits for Ctrl-C."""
         running = self._runner.submit(work)

@@ -71,7 +71,7 @@ def _join(path: Path, location: str, workspace: Workspace | None, read_only: boo
             with translating(location):
                 try:
                     connection = duckdb.connect(str(path), read_only=mode, config=config)
-                except (duckdb.ConnectionException, duckdb.ResourceInUseException):
+                except duckdb.ConnectionException, duckdb.ResourceInUseException:
                     continue
             if not connection.execute(_IS_STORED).fetchall():  # it also opens CSV and Parquet files
                 connection.close()

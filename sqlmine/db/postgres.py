@@ -39,7 +39,7 @@ class Postgres(Database):
         super().__init__(shown(url), workspace)
         self.connection = open_connection(url)
         self._aliases: dict[str, str] = {}
-        self._download: Generator[pa.RecordBatch, None, None] | None = None
+        self._download: Generator[pa.RecordBatch] | None = None
 
     def describe(self, sql: str, values: Values = None) -> pa.Schema:
         with self._running(sql):
@@ -137,7 +137,7 @@ class Postgres(Database):
         [(is_array,)] = self.fetch(self.sql("db/is_array"), {"type": column.type_code})
         return pa.list_(pa.string()) if is_array else pa.string()
 
-    def _copy_out(self, query: str, schema: pa.Schema) -> Generator[pa.RecordBatch, None, None]:
+    def _copy_out(self, query: str, schema: pa.Schema) -> Generator[pa.RecordBatch]:
         # libpq is called directly, since psycopg's own loop costs several calls for each row.
         statement = f"COPY ({query}) TO STDOUT (FORMAT csv, FORCE_QUOTE *)"
         with self._running(statement):

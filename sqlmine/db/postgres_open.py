@@ -40,7 +40,7 @@ def open_connection(url: str) -> psycopg.Connection[Any]:
 def _settings(location: str) -> dict[str, Any]:
     try:
         url = make_url(location)
-    except (ArgumentError, ValueError):
+    except ArgumentError, ValueError:
         url = None
     if url is None or "@" in f"{url.host}{url.database}":
         raise InputError(f"{shown(location)} is not a URL that sqlmine can read. {_URL_FORM}")

@@ -16,6 +16,7 @@ from sqlmine.results.shape import Shape
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source
 from sqlmine.spark import refuse_unsupported, require_pyspark, spark_wanted
+lazy from sqlmine.sam.insertions import read_penalties
 
 
 def check_job(job: Job, workspace: Workspace) -> None:
@@ -29,8 +30,6 @@ def check_job(job: Job, workspace: Workspace) -> None:
             find_stored(hold, run, Shape.of(source, options.approximate), workspace)
         source.check_named_items(options)
         if options.penalties is not None:
-            from sqlmine.sam.insertions import read_penalties
-
             read_penalties(source, workspace)
     if hold and not is_url(hold.location):
         _check_folder(hold.location)

@@ -16,6 +16,9 @@ from sqlmine.changes.copy import frozen, stays_in_database
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Query, Source
+lazy from sqlmine.jobs.row_hashes import row_hashes
+lazy from sqlmine.runtime.jit import prepare_kernels
+lazy from sqlmine.sam.insertions import read_penalties
 
 # The sections of options that cannot change a result; the rows show what those of the source did.
 _IRRELEVANT = ("source", "results", "resources")
@@ -35,11 +38,9 @@ class Content:
             self._sums = _sums_in_database(self.source.query)
         else:
             # Numba is slow to load, and must be resident before the miner sizes its buffers.
-            from sqlmine.jobs.row_hashes import row_hashes
-            from sqlmine.runtime.jit import prepare_kernels
 
-            prepare_kernels(workspace.progress)
             self._row_hashes = row_hashes
+            prepare_kernels(workspace.progress)
             self.source = replace(source, batches=self._passing)
 
     def fingerprint(self) -> str:
@@ -69,8 +70,6 @@ def _settings(source: Source, workspace: Workspace) -> list[object]:
     }
     chosen = {name: value for name, value in options.changed().items() if name in deciding}
     if options.penalties is not None:
-        from sqlmine.sam.insertions import read_penalties
-
         items, penalties = read_penalties(source, workspace)
         chosen["penalties"] = sorted(zip(items.to_pylist(), penalties.tolist(), strict=True))
     columns = [(column.name, str(column.type)) for column in source.schema]

@@ -29,7 +29,7 @@ class Cubes(NamedTuple):
     max_size: int
 
     @classmethod
-    def measure(cls, words: np.ndarray, min_size: int, max_size: int) -> "Cubes":
+    def measure(cls, words: np.ndarray, min_size: int, max_size: int) -> Cubes:
         most = len(words) // 3
         starts, itemsets, items = (pooled(most, kind) for kind in (np.int64, float, float))
         found = _measure(words, min_size, max_size, starts, itemsets, items)
@@ -43,7 +43,7 @@ class Cubes(NamedTuple):
     def first_codes(self) -> np.ndarray:
         return self.words[self.starts + 2] >> 1
 
-    def where(self, chosen: np.ndarray) -> "Cubes":
+    def where(self, chosen: np.ndarray) -> Cubes:
         return self._replace(
             starts=self.starts[chosen], itemsets=self.itemsets[chosen], items=self.items[chosen]
         )

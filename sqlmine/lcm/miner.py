@@ -28,7 +28,7 @@ from sqlmine.sources import Source
 
 
 @contextmanager
-def open_lcm(source: Source, workspace: Workspace) -> Iterator["Lcm"]:
+def open_lcm(source: Source, workspace: Workspace) -> Iterator[Lcm]:
     prepare_kernels(workspace.progress)
     baskets = encode(source, workspace)
     try:

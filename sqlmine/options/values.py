@@ -25,7 +25,7 @@ def _exact(value: Any, expected: str) -> Fraction:
         decimal = Decimal(str(value).strip())
         if abs(decimal.adjusted()) < 400:
             return Fraction(decimal)
-    except (ArithmeticError, ValueError):
+    except ArithmeticError, ValueError:
         pass
     raise ValueError(expected)
 

@@ -19,7 +19,7 @@ from sqlmine.sources.source import Source
 
 
 @contextmanager
-def open_destination(workspace: Workspace) -> Iterator["Destination"]:
+def open_destination(workspace: Workspace) -> Iterator[Destination]:
     """Open it before the source and publish after closing that, since both may be one file.
 
     An error that passes through it is recorded in sqlmine_runs.
@@ -44,7 +44,7 @@ class Destination:
         self.owes_record = options.name is not None
         self._taken: str | None = None
 
-    def claim(self, source: Source) -> "Claim":
+    def claim(self, source: Source) -> Claim:
         """Take the name of this source's result, or refuse."""
         options, run = self.workspace.options, self.run
         run.name = storable(options.name or source.name or "result")
@@ -59,7 +59,7 @@ class Destination:
             self.hold.take(name)
             self._taken = name
 
-    def claim_for(self, run: Run, shape: Shape) -> "Claim":
+    def claim_for(self, run: Run, shape: Shape) -> Claim:
         self.run, stored = run, Stored()
         self.take(run.name)
         if self.hold:

@@ -28,7 +28,7 @@ class Earlier:
         return [kind for kind in SIDES if any(getattr(run, kind) for run in self.runs)]
 
     @contextmanager
-    def reading(self, source: Source) -> Iterator["EarlierRows"]:
+    def reading(self, source: Source) -> Iterator[EarlierRows]:
         with reading(self.location, self.workspace.options.schema, self.workspace) as schema:
             schema.database.rebudget(_READING_SHARE)
             yield EarlierRows(schema, self.runs, source)

@@ -8,19 +8,17 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Self, TypeVar
+from typing import Self
 
 from sqlmine.errors import BusyError, InputError
 from sqlmine.results.run import Run
 from sqlmine.results.schema import Schema
 from sqlmine.runtime.workspace import Workspace
 
-T = TypeVar("T")
-
 _RETRY_SECONDS = 0.1
 
 
-def patiently(attempt: Callable[[], T], workspace: Workspace, at_least: float = 0) -> T:
+def patiently[T](attempt: Callable[[], T], workspace: Workspace, at_least: float = 0) -> T:
     """Repeat an attempt while it finds something busy, for as long as --wait allows."""
     wait = workspace.options.wait
     seconds = max(wait.total_seconds() if wait else 0, at_least)

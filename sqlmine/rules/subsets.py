@@ -115,7 +115,7 @@ class SubsetCounts:
         moves = list_moves(rules, question.movable)
         return moves, [fingerprints(moves, side, self._code_prints) for side in question.sides]
 
-    def _table_of_known(self, entries: int, part: "_Part") -> CountTable:
+    def _table_of_known(self, entries: int, part: _Part) -> CountTable:
         table = CountTable(entries)
 
         def store(prints: np.ndarray, counts: np.ndarray) -> None:
@@ -128,7 +128,7 @@ class SubsetCounts:
             store(prints, to_numpy(batch["count"], np.int64))
         return table
 
-    def _table_for(self, question: Question, entries: int, part: "_Part") -> CountTable:
+    def _table_for(self, question: Question, entries: int, part: _Part) -> CountTable:
         """A table with all of this part's counts that the question needs."""
         table = self._table_of_known(entries, part)
         if self._complete:
@@ -147,7 +147,7 @@ class SubsetCounts:
         return table
 
     def _unknown(
-        self, question: Question, table: CountTable, part: "_Part"
+        self, question: Question, table: CountTable, part: _Part
     ) -> Iterator[pa.ListArray]:
         """Each of the part's subsets that the table lacks, once."""
         for rules in question.tasks():

@@ -1,14 +1,11 @@
 """Putting small neighbours together, so that each piece of work is worth its overhead."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
 
 import pyarrow as pa
 
-Piece = TypeVar("Piece", pa.Array, pa.RecordBatch)
 
-
-def joined_to(
+def joined_to[Piece: (pa.Array, pa.RecordBatch)](
     size: int, pieces: Iterable[Piece], join: Callable[[list[Piece]], Piece]
 ) -> Iterator[Piece]:
     """Neighbouring pieces, joined until they have `size` bytes."""

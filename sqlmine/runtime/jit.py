@@ -11,7 +11,7 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from functools import cache, partial
 from pathlib import Path
-from typing import Annotated, Any, TypeVar, cast, get_type_hints
+from typing import Annotated, Any, cast, get_type_hints
 
 import numba
 import numpy as np
@@ -19,8 +19,6 @@ from numba.core import types
 
 from sqlmine.runtime.progress import Progress
 from sqlmine.runtime.scratch import cache_folder
-
-F = TypeVar("F", bound=Callable[..., Any])
 
 Bytes = Annotated[np.ndarray, types.uint8[::1]]
 Int32s = Annotated[np.ndarray, types.int32[::1]]
@@ -39,7 +37,7 @@ _njit = partial(
 )
 
 
-def kernel(function: F) -> F:
+def kernel[F: Callable[..., Any]](function: F) -> F:
     """A function that Python calls; it is compiled once and cached on disk."""
     config: Any = numba.config
     theirs, config.CACHE_DIR = config.CACHE_DIR, str(_cache_for(function.__module__))
@@ -51,17 +49,17 @@ def kernel(function: F) -> F:
     return cast(F, dispatcher)
 
 
-def step(function: F) -> F:
+def step[F: Callable[..., Any]](function: F) -> F:
     """A function that only kernels call."""
     return cast(F, _njit(no_cpython_wrapper=True)(function))
 
 
-def inline(function: F) -> F:
+def inline[F: Callable[..., Any]](function: F) -> F:
     """A step so hot that passing its arguments would cost more than its work."""
     return cast(F, _njit(no_cpython_wrapper=True, forceinline=True)(function))
 
 
-def view(function: F) -> F:
+def view[F: Callable[..., Any]](function: F) -> F:
     """A step that returns part of an array, which Numba allows only if it is pasted in."""
     return cast(F, _njit(inline="always")(function))
 

@@ -5,9 +5,6 @@ import threading
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from typing import TypeVar
-
-T = TypeVar("T")
 
 _idle: list[ThreadPoolExecutor] = []  # of one thread each
 os.register_at_fork(after_in_child=_idle.clear)
@@ -17,7 +14,7 @@ class Cancelled(Exception):
     """Unwinds a worker thread after another one failed or the user interrupted."""
 
 
-def each(
+def each[T](
     work: Callable[[T], object], tasks: Iterable[T], threads: int, cancelled: threading.Event
 ) -> None:
     """Do the tasks in any order. Only as many as threads exist at a time."""

@@ -7,7 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from types import TracebackType
-from typing import Self, TypeVar
+from typing import Self
 
 from sqlmine.errors import InputError, RunError
 from sqlmine.options import Options
@@ -16,8 +16,6 @@ from sqlmine.options.values import MIB
 from sqlmine.runtime import memory, threads
 from sqlmine.runtime.progress import Progress
 from sqlmine.runtime.scratch import Scratch
-
-T = TypeVar("T")
 
 # Kept free for what no budget counts: code pages, stacks and the allocators' slack.
 _HEADROOM = 48 * MIB
@@ -93,7 +91,7 @@ class Workspace:
         if self._cancelled.is_set():
             raise threads.Cancelled
 
-    def each(self, work: Callable[[T], object], tasks: Iterable[T]) -> None:
+    def each[T](self, work: Callable[[T], object], tasks: Iterable[T]) -> None:
         """Do the tasks on all the run's threads, in any order."""
         threads.each(work, tasks, self.threads, self._cancelled)
 

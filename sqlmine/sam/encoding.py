@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 import numpy as np
 import pyarrow as pa
@@ -17,9 +17,7 @@ from sqlmine.sam.thresholds import least_scores, set_thresholds
 from sqlmine.sam.work import Work, column
 from sqlmine.sources import Source
 from sqlmine.sources.refusals import bad_weight, check_total_weight, mixed_weights, no_baskets
-
-if TYPE_CHECKING:
-    from sqlmine.db.duck import DuckDB
+lazy from sqlmine.db.duck import DuckDB
 
 # Of the free memory. The rest holds reported itemsets, which wait in this process.
 DATABASE_SHARE = 0.9

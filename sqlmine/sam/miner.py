@@ -23,7 +23,7 @@ from sqlmine.sources import Source
 
 
 @contextmanager
-def open_sam(source: Source, workspace: Workspace) -> Iterator["Sam"]:
+def open_sam(source: Source, workspace: Workspace) -> Iterator[Sam]:
     with ExitStack() as stack:
         if source.query:
             database = source.query.database

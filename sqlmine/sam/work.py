@@ -4,7 +4,6 @@ import itertools
 import re
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -15,8 +14,6 @@ from sqlmine.errors import LimitError, SqlmineError
 from sqlmine.options.values import MIB
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.runtime.workspace import Workspace
-
-T = TypeVar("T")
 
 # With hash joins off, a merge join is PostgreSQL's only way to run a FULL JOIN.
 _MERGE_JOIN = {"enable_hashjoin": "off", "enable_mergejoin": "on", "enable_sort": "on"}
@@ -122,7 +119,7 @@ class Work:
             with suppress(SqlmineError):  # a lost connection has no settings
                 apply(before)
 
-    def _spilling(self, run: Callable[[str], T], statement: str) -> T:
+    def _spilling[T](self, run: Callable[[str], T], statement: str) -> T:
         """On one or two threads, DuckDB can grow a hash table past its limit before it spills."""
         try:
             return run(statement)

@@ -3,7 +3,6 @@
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -14,9 +13,6 @@ from sqlmine.options.values import MIB
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.sources.items import is_text, texts
 from sqlmine.sources.limits import LONGEST_BASKET
-
-T = TypeVar("T")
-U = TypeVar("U")
 
 BATCH_BYTES = 8 * MIB
 _SMALL_BATCH = BATCH_BYTES // 6
@@ -158,7 +154,7 @@ def _bytes(column: pa.Array, decoded: bool) -> int:
     return max(8 * len(column), column.nbytes)
 
 
-def ahead(parse: Callable[[T], U], blocks: Iterable[T], threads: int) -> Iterator[U]:
+def ahead[T, U](parse: Callable[[T], U], blocks: Iterable[T], threads: int) -> Iterator[U]:
     """`map` on a few threads, in order, so that parsing does not wait for its consumer."""
     if threads == 1:
         yield from map(parse, blocks)

@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
+lazy import polars
 
 from sqlmine.db.database import quote
 from sqlmine.errors import InputError
 from sqlmine.options import Options
 from sqlmine.sources.table import Rows, Table, basket_batch, basket_table
 from sqlmine.sources.values import python_values, settle_types
+lazy from sqlmine.db.duck import translating
 
 _CHUNK = 2**18  # rows of a frame, or items of an iterable, converted at a time
 
@@ -74,7 +76,6 @@ def _dataset(dataset: Any) -> Table:
 
 def _relation(relation: Any) -> Table:
     def select(names: list[str], repeating: list[str]) -> Rows:
-        from sqlmine.db.duck import translating
 
         with translating("The relation"):
             reader = relation.project(", ".join(map(quote, names))).to_arrow_reader(_CHUNK // 4)
@@ -90,7 +91,6 @@ def _relation(relation: Any) -> Table:
 
 def _polars(frame: Any) -> Table:
     def select(names: list[str], repeating: list[str]) -> Rows:
-        import polars
 
         chosen = frame.select(polars.selectors.by_name(names))
         if polars.Object in chosen.collect_schema().dtypes():  # Arrow would get their addresses

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import pyarrow as pa
+lazy import duckdb
 
 from sqlmine.db import literal, quote
 from sqlmine.errors import InputError
@@ -95,7 +96,6 @@ def _readers(nodes: list[dict[str, Any]], sql: str) -> Iterator[_Reader]:
 def _csv_call(node: dict[str, Any], sql: str) -> str | None:
     if node["function"]["function_name"].lower() not in ("read_csv", "read_csv_auto"):
         return None
-    import duckdb
 
     text, depth = sql.encode()[node["query_location"] :], 0
     for at, _ in duckdb.tokenize(text.decode()):

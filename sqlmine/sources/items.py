@@ -60,7 +60,7 @@ def typed_items(
     for value in values:
         try:
             item = _typed(value, item_type)
-        except (pa.ArrowException, ValueError, TypeError, ArithmeticError):
+        except pa.ArrowException, ValueError, TypeError, ArithmeticError:
             item = pa.nulls(1, item_type)
         if from_text and is_text(item_type):
             item = clean_text(item)

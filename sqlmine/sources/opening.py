@@ -24,6 +24,7 @@ from sqlmine.sources.layout import conformed, fixed_rows
 from sqlmine.sources.roles import Roles, assign_roles, find_column, loosely, named_columns
 from sqlmine.sources.source import Query, Source
 from sqlmine.sources.table import Rows, Table
+lazy from sqlmine.sources.servers import open_server
 
 # The shares of the memory budget that DuckDB gets while it streams rows to a miner.
 _SCAN_SHARE = 0.15
@@ -96,8 +97,6 @@ def _in_database(
     if not is_url(location) and path.is_file() and file_format(path) == "sqlite":
         location = f"sqlite:///{quote(where)}"
     if "://" in location and not location.startswith(("postgres", "duckdb")):
-        from sqlmine.sources.servers import open_server
-
         table, name = stack.enter_context(open_server(given, location, values))
         return _laid_out(table, _Origin(name, f"{where}: {name or given}"), workspace, stack)
     database = stack.enter_context(connect(location, workspace, read_only=True))
@@ -148,6 +147,6 @@ def _explaining() -> Iterator[None]:
         ) from None
 
 
-def _explained(batches: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch, None, None]:
+def _explained(batches: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch]:
     with _explaining():
         yield from batches

@@ -97,7 +97,7 @@ def _translating(url: str) -> Iterator[None]:
         raise InputError(f"{label} needs a driver ({error}). Install it with pip.") from None
     except InputError:
         raise
-    except (sa.exc.ArgumentError, ValueError):
+    except sa.exc.ArgumentError, ValueError:
         raise InputError(
             f"{label} is not a URL that SQLAlchemy can read. Write it as "
             "DIALECT://USER:PASSWORD@HOST/DATABASE, with an @ in the password as %40."

@@ -124,7 +124,7 @@ def _total(summaries: Iterator[Summary], workspace: Workspace) -> Summary:
                 raise too_many_groups(groups.size)
             keys.append([column.take(to_arrow(firsts)) for column in each.group_keys])
         check_total_weight(weight := weight + each.baskets.sum(dtype=np.float64))
-        baskets = np.pad(baskets, (0, max(numbers.max(initial=-1) + 1 - len(baskets), 0)))
+        baskets = np.pad(baskets, (0, max(int(numbers.max(initial=-1)) + 1 - len(baskets), 0)))
         baskets[numbers] += each.baskets
         sizes += each.rows, each.occurrences, each.items, each.item_bytes
         intake += astuple(each.intake)

@@ -75,7 +75,7 @@ def _url(location: str) -> str:
 
 
 @contextmanager
-def open_folder(source: Source, cluster: Cluster, workspace: Workspace) -> Iterator["Folder"]:
+def open_folder(source: Source, cluster: Cluster, workspace: Workspace) -> Iterator[Folder]:
     folder = Folder(source, cluster.session, workspace)
     try:
         yield folder

@@ -8,7 +8,7 @@ item at some position keeps the items before that position inside, and puts the 
 A label is twice an item's code, plus OPTIONAL if a perfect extension by it may be left out.
 """
 
-from typing import Annotated, Any, TypeAlias
+from typing import Annotated, Any
 
 import numba
 import numpy as np
@@ -52,8 +52,8 @@ SEARCH = _record(
     # Found cubes wait here, each as its count, its length and its labels.
     *("cubes_at", "cubes_top", "cubes_end"),
 )
-Frame: TypeAlias = Any
-Search: TypeAlias = Any
+type Frame = Any
+type Search = Any
 Frames = Annotated[np.ndarray, numba.from_dtype(FRAME)[::1]]
 Searches = Annotated[np.ndarray, numba.from_dtype(SEARCH)[::1]]
 

@@ -6,6 +6,13 @@ from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.formats.paths import Files
 from sqlmine.sources.formats.text import TextFile
 from sqlmine.sources.table import Table
+lazy from sqlmine.sources.formats.arff import open_arff
+lazy from sqlmine.sources.formats.delimited import open_delimited
+lazy from sqlmine.sources.formats.excel import open_excel
+lazy from sqlmine.sources.formats.fimi import open_fimi
+lazy from sqlmine.sources.formats.jsonl import open_jsonl
+lazy from sqlmine.sources.formats.parquet import open_parquet
+lazy from sqlmine.sources.formats.sniff import text_format
 
 
 def open_files(files: Files, options: Options, workspace: Workspace) -> Table:
@@ -14,12 +21,8 @@ def open_files(files: Files, options: Options, workspace: Workspace) -> Table:
             f"{files.label} is a database. Pass it as --db, with a table or a SELECT as the source."
         )
     if files.format == "parquet":
-        from sqlmine.sources.formats.parquet import open_parquet
-
         return open_parquet(files)
     if files.format == "xlsx":
-        from sqlmine.sources.formats.excel import open_excel
-
         return open_excel(files, options, workspace)
     texts = [
         TextFile(path, files.label_of(path), options.encoding, files.partitions(path))
@@ -34,21 +37,13 @@ def open_files(files: Files, options: Options, workspace: Workspace) -> Table:
 def _open_text(
     texts: list[TextFile], files: Files, options: Options, workspace: Workspace
 ) -> Table:
-    from sqlmine.sources.formats.sniff import text_format
 
     kind = text_format(texts[0], files.format, options)
     if kind == "fimi":
-        from sqlmine.sources.formats.fimi import open_fimi
-
         return open_fimi(texts, files.label, workspace.threads)
     if kind == "jsonl":
-        from sqlmine.sources.formats.jsonl import open_jsonl
-
         return open_jsonl(texts, files.label, options, workspace.threads)
     if kind == "arff":
-        from sqlmine.sources.formats.arff import open_arff
-
         return open_arff(texts, files.label, options, workspace)
-    from sqlmine.sources.formats.delimited import open_delimited
 
     return open_delimited(texts, files.label, options, workspace, "\t" if kind == "tsv" else None)

@@ -6,9 +6,12 @@ import itertools
 import warnings
 import zlib
 from dataclasses import replace
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
+
+lazy import openpyxl
 
 from sqlmine.errors import InputError, SqlmineError, did_you_mean
 from sqlmine.options import Options
@@ -32,10 +35,8 @@ def open_excel(files: Files, options: Options, workspace: Workspace) -> Table:
 
 def _as_csv(path: Path, files: Files, options: Options, workspace: Workspace) -> TextFile:
     label = files.label_of(path)
-    try:
-        import openpyxl
-    except ImportError:
-        raise InputError(f"To read {label}, run: pip install 'sqlmine[excel]'") from None
+    if not find_spec("openpyxl"):
+        raise InputError(f"To read {label}, run: pip install 'sqlmine[excel]'")
     copy = TextFile(workspace.scratch.path("sheet.csv"), label, "utf-8", files.partitions(path))
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):

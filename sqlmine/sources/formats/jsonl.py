@@ -71,7 +71,7 @@ def _records(file: TextFile, block: Block, bare: bool) -> Iterator[tuple[int, di
             continue
         try:
             record = json.loads(line)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             record = None
         nested = isinstance(record, list) and any(isinstance(x, list | dict) for x in record)
         if nested or not isinstance(record, list if bare else dict):

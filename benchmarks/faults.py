@@ -21,8 +21,8 @@ import pyarrow.parquet as pq
 
 import sqlmine
 from benchmarks.harness.answers import digest_arrow
-from sqlmine.db import connect
-from sqlmine.results.shape import KINDS
+from sqlmine.engines import connect
+from sqlmine.store.shape import KINDS
 from tests.cluster import SERVER_USER, Cluster
 from tests.jobs.faults import Subject, fill_disk, kill_while_mining, small_disk, stop_server
 from tests.jobs.support import write_jobs

@@ -50,7 +50,7 @@ def in_postgres(clock, url, table, min_count, merge):
 
 def apriori(clock, url, table, min_count):
     """A table for each size: the size before, joined with one copy of the lines for each item."""
-    from sqlmine.db import connect
+    from sqlmine.engines import connect
 
     found = total = 0
     with connect(url) as database, clock:
@@ -164,7 +164,7 @@ def _load(url, name, path):
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    from sqlmine.db import connect
+    from sqlmine.engines import connect
 
     lists = fimi_arrow(path)["items"].combine_chunks()
     lines = pa.table({"basket": pc.list_parent_indices(lists), "item": lists.flatten()})

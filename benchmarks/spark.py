@@ -87,7 +87,7 @@ def mllib(clock, path, baskets, patience):
 def bytes_by_root(chunks, workspace):
     from sqlmine.baskets.rows import Rows
     from sqlmine.baskets.table import row_bytes
-    from sqlmine.spark.stages import Message
+    from sqlmine.miners.spark.stages import Message
 
     sizes = np.zeros(2**15)
     for rows in (chunk for chunk in chunks if isinstance(chunk, Rows)):
@@ -104,11 +104,11 @@ def shuffled(session):
 
 
 def measure_sizes(session, path, target):
+    from sqlmine.miners.spark.inputs import open_input
+    from sqlmine.miners.spark.miner import SparkLcm
+    from sqlmine.miners.spark.stages import Cluster, fetch
     from sqlmine.options import Options
     from sqlmine.runtime.workspace import Workspace
-    from sqlmine.spark.inputs import open_input
-    from sqlmine.spark.miner import SparkLcm
-    from sqlmine.spark.stages import Cluster, fetch
 
     options = Options.parse({**SALES, "target": target})
     with Workspace(options) as workspace, closing(Cluster(session, options)) as executors:

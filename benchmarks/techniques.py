@@ -12,9 +12,9 @@ from benchmarks.harness import Bench
 from benchmarks.harness.answers import fimi_arrow, known_answers
 from sqlmine.baskets.rows import Rows, occurrences_of
 from sqlmine.baskets.table import OccurrenceTable
-from sqlmine.lcm import open_lcm
-from sqlmine.lcm.cubes import Cubes
-from sqlmine.lcm.solve import solve
+from sqlmine.miners.lcm import open_lcm
+from sqlmine.miners.lcm.cubes import Cubes
+from sqlmine.miners.lcm.solve import solve
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source

@@ -12,8 +12,8 @@ lazy from sqlmine.api.report import report
 lazy from sqlmine.api.runs import drop, publish, runs
 lazy from sqlmine.api.spark import to_spark
 lazy from sqlmine.jobs import run
-lazy from sqlmine.results import Result
-lazy from sqlmine.results import open as open
+lazy from sqlmine.store import Result
+lazy from sqlmine.store import open as open
 
 __version__ = "0.1.0"
 

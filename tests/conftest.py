@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from sqlmine.db import connect
+from sqlmine.engines import connect
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from tests.cluster import Cluster, server_binaries

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 import sqlmine
-from sqlmine.db import connect, quote
+from sqlmine.engines import connect, quote
 
 
 @pytest.fixture(params=["lcm", "sam"])

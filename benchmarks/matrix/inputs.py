@@ -127,7 +127,7 @@ class Inputs:
     def _load(self, sales: Path, schema: str) -> None:
         import pyarrow.parquet as pq
 
-        from sqlmine.db import connect
+        from sqlmine.engines import connect
 
         rows = pq.read_table(sales)
         with connect(self.url) as database:
@@ -147,7 +147,7 @@ class Inputs:
     def _mine_twice(self, out: str, schema: str | None, itemsets: int) -> None:
         """Two runs for `diff`, and a plain copy of the first for its peer. Rules only in DuckDB."""
         import sqlmine
-        from sqlmine.db import connect
+        from sqlmine.engines import connect
 
         def execute(sql: str) -> None:
             with connect(out) if schema else duckdb.connect(out) as database:

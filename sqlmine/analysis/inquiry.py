@@ -6,15 +6,15 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlmine.db import Database, quote
+from sqlmine.engines import Database, quote
 from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options import Options, flag
 from sqlmine.options.values import MIB, whole
-from sqlmine.results import Result, open_result
-from sqlmine.results.stored import DEFAULT_DATABASE
 from sqlmine.runtime.progress import Progress
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.items import typed_items
+from sqlmine.store import Result, open_result
+from sqlmine.store.stored import DEFAULT_DATABASE
 
 RESOURCES = ("memory_limit", "threads", "work_dir")
 # Every question is a scan with a small answer. With more, DuckDB would only cache what it read.

@@ -7,7 +7,7 @@ import pyarrow as pa
 
 from sqlmine.analysis.inquiry import Inquiry, checked
 from sqlmine.analysis.text import as_text
-from sqlmine.db import quote
+from sqlmine.engines import quote
 from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options.values import LARGEST_COUNT, one_of, several, whole
 from sqlmine.sources.items import typed_items

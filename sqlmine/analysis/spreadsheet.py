@@ -7,7 +7,7 @@ import pyarrow.compute as pc
 import pyarrow.csv
 
 from sqlmine.analysis.text import as_text, is_list, is_number
-from sqlmine.db.postgres_types import unpadded
+from sqlmine.engines.postgres.types import unpadded
 
 # A spreadsheet computes a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"

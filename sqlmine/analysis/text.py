@@ -5,7 +5,7 @@ import json
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlmine.db.postgres_types import unpadded
+from sqlmine.engines.postgres.types import unpadded
 from sqlmine.sources.items import texts
 
 

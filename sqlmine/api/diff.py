@@ -8,16 +8,16 @@ from pathlib import Path
 
 import pyarrow as pa
 
-from sqlmine.db import Database, is_url
-from sqlmine.db.database import Values
+from sqlmine.engines import Database, is_url
+from sqlmine.engines.database import Values
 from sqlmine.errors import InputError
 from sqlmine.options import Options
-from sqlmine.results import Run
-from sqlmine.results.differences import comparable, difference
-from sqlmine.results.schema import Schema
-from sqlmine.results.shape import SIDES
-from sqlmine.results.stored import DEFAULT_DATABASE, kept_runs, reading
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.store import Run
+from sqlmine.store.differences import comparable, difference
+from sqlmine.store.schema import Schema
+from sqlmine.store.shape import SIDES
+from sqlmine.store.stored import DEFAULT_DATABASE, kept_runs, reading
 
 CHANGES = ("new", "gone", "rising", "falling")
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from sqlmine.baskets.sampling import sample_baskets
 from sqlmine.errors import InputError
-from sqlmine.lcm import open_lcm
-from sqlmine.lcm.estimating import Estimator
+from sqlmine.miners.lcm import open_lcm
+from sqlmine.miners.lcm.estimating import Estimator
 from sqlmine.options import Options
 from sqlmine.options.values import MIB, share
 from sqlmine.runtime.arrays import to_arrow

@@ -4,7 +4,7 @@ from typing import Any
 
 from sqlmine.analysis.export import Target, export_rows
 from sqlmine.analysis.inquiry import inquire
-from sqlmine.results import Result
+from sqlmine.store import Result
 
 
 def export(

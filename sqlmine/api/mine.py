@@ -4,12 +4,12 @@ from typing import Any
 
 from sqlmine.api.mining import open_mining
 from sqlmine.mined import Mined
+from sqlmine.miners.spark import spark_wanted
 from sqlmine.options import Options
-from sqlmine.results import Result, open_destination
-from sqlmine.results.earlier import Earlier
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
-from sqlmine.spark import spark_wanted
+from sqlmine.store import Result, open_destination
+from sqlmine.store.earlier import Earlier
 lazy from sqlmine.api.spark import run_on_spark
 
 

@@ -5,13 +5,13 @@ from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 from sqlmine.mined import Mined, Miner, StagedItemsets
-from sqlmine.results.earlier import Earlier
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
-lazy from sqlmine.changes import Recount
-lazy from sqlmine.lcm import open_lcm
-lazy from sqlmine.rules import derive_rules
-lazy from sqlmine.sam import open_sam
+from sqlmine.store.earlier import Earlier
+lazy from sqlmine.derive.recount import Recount
+lazy from sqlmine.derive.rules import derive_rules
+lazy from sqlmine.miners.lcm import open_lcm
+lazy from sqlmine.miners.sam import open_sam
 
 
 @dataclass

@@ -6,7 +6,7 @@ import pyarrow as pa
 
 from sqlmine.analysis.inquiry import inquire
 from sqlmine.analysis.related import find_related
-from sqlmine.results import Result
+from sqlmine.store import Result
 
 
 def related(

@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlmine.analysis.inquiry import inquire
 from sqlmine.analysis.report import DEFAULT_LIMIT, write_report
-from sqlmine.results import Result
+from sqlmine.store import Result
 
 
 def report(

@@ -6,9 +6,9 @@ from typing import Any
 import pyarrow as pa
 
 from sqlmine.options import Options
-from sqlmine.results import Result, upkeep
-from sqlmine.results.stored import DEFAULT_DATABASE
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.store import Result, upkeep
+from sqlmine.store.stored import DEFAULT_DATABASE
 
 Location = str | os.PathLike[str]
 

@@ -8,15 +8,15 @@ lazy from pyspark.sql import DataFrame, SparkSession
 from sqlmine.api.mining import Mining
 from sqlmine.errors import InputError
 from sqlmine.mined import StagedItemsets
-from sqlmine.results import Result, open_destination
+from sqlmine.miners.spark import refuse_unsupported, require_pyspark
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.spark import refuse_unsupported, require_pyspark
-lazy from sqlmine.spark.frames import data_frame
-lazy from sqlmine.spark.inputs import open_input
-lazy from sqlmine.spark.miner import SparkLcm
-lazy from sqlmine.spark.parquet import ParquetResult, open_folder, read_written
-lazy from sqlmine.spark.session import open_session, running_session
-lazy from sqlmine.spark.stages import Cluster
+from sqlmine.store import Result, open_destination
+lazy from sqlmine.miners.spark.frames import data_frame
+lazy from sqlmine.miners.spark.inputs import open_input
+lazy from sqlmine.miners.spark.miner import SparkLcm
+lazy from sqlmine.miners.spark.parquet import ParquetResult, open_folder, read_written
+lazy from sqlmine.miners.spark.session import open_session, running_session
+lazy from sqlmine.miners.spark.stages import Cluster
 
 
 def run_on_spark(given: Any, workspace: Workspace) -> Result:

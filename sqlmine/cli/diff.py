@@ -10,9 +10,9 @@ from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT
 lazy from sqlmine.api.diff import Diff, count_changes
 lazy from sqlmine.cli.output import print_rows, print_table
-lazy from sqlmine.db import Database, literal, quote
-lazy from sqlmine.results.shape import SIDES
+lazy from sqlmine.engines import Database, literal, quote
 lazy from sqlmine.runtime.workspace import Workspace
+lazy from sqlmine.store.shape import SIDES
 
 EXAMPLES = """
 sqlmine diff weekly

@@ -75,4 +75,4 @@ def run(args: argparse.Namespace) -> None:
 def _load_kernels() -> None:
     """Import Numba while the source is opened. If that fails, the run's own import says why."""
     with suppress(Exception):
-        import_module("sqlmine.lcm")
+        import_module("sqlmine.miners.lcm")

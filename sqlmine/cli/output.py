@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlmine.cli.terminal import harmless, width
-from sqlmine.db.postgres_types import unpadded
+from sqlmine.engines.postgres.types import unpadded
 lazy from sqlmine.analysis.spreadsheet import csv_header, csv_lines
 
 type Rows = pa.Table | pa.RecordBatchReader

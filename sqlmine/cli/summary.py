@@ -7,10 +7,10 @@ from typing import Any
 from sqlmine.cli.arguments import DEFAULT_DATABASE
 from sqlmine.cli.output import print_table
 from sqlmine.cli.terminal import harmless
-from sqlmine.db import quote
+from sqlmine.engines import quote
 from sqlmine.errors import counted
 from sqlmine.options import Options
-from sqlmine.results import Result
+from sqlmine.store import Result
 
 _TOP = 5
 _LIST_WIDTH = 48

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.counting.wanted import Wanted, read_wanted
-from sqlmine.db import Database, work_database
+from sqlmine.engines import Database, work_database
 from sqlmine.errors import InputError, SqlmineError
 from sqlmine.options import Options
 from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy

@@ -5,18 +5,18 @@ from pathlib import Path
 
 from sqlmine.analysis.export import RELATIONS, chosen_format
 from sqlmine.analysis.inquiry import checked
-from sqlmine.db import is_url
+from sqlmine.engines import is_url
 from sqlmine.errors import InputError
 from sqlmine.jobs.file import Job
+from sqlmine.miners.spark import refuse_unsupported, require_pyspark, spark_wanted
 from sqlmine.options.values import one_of
-from sqlmine.results.holds import open_hold
-from sqlmine.results.replacing import find_stored
-from sqlmine.results.run import Run, storable
-from sqlmine.results.shape import Shape
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source
-from sqlmine.spark import refuse_unsupported, require_pyspark, spark_wanted
-lazy from sqlmine.sam.insertions import read_penalties
+from sqlmine.store.holds import open_hold
+from sqlmine.store.replacing import find_stored
+from sqlmine.store.run import Run, storable
+from sqlmine.store.shape import Shape
+lazy from sqlmine.miners.sam.insertions import read_penalties
 
 
 def check_job(job: Job, workspace: Workspace) -> None:

@@ -12,13 +12,13 @@ import numpy as np
 import pyarrow as pa
 
 import sqlmine
-from sqlmine.changes.copy import frozen, stays_in_database
+from sqlmine.derive.recount.copy import frozen, stays_in_database
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Query, Source
 lazy from sqlmine.jobs.row_hashes import row_hashes
+lazy from sqlmine.miners.sam.insertions import read_penalties
 lazy from sqlmine.runtime.jit import prepare_kernels
-lazy from sqlmine.sam.insertions import read_penalties
 
 # The sections of options that cannot change a result; the rows show what those of the source did.
 _IRRELEVANT = ("source", "results", "resources")

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from sqlmine.db import is_url
+from sqlmine.engines import is_url
 from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options import Options
 from sqlmine.options.settings import ITEM_OPTIONS

@@ -4,16 +4,16 @@ import hashlib
 
 from sqlmine.api.mine import run
 from sqlmine.api.mining import open_mining
-from sqlmine.db import shown
+from sqlmine.engines import shown
 from sqlmine.jobs.checkpoints import Checkpoints
 from sqlmine.jobs.content import Content
 from sqlmine.jobs.file import Job
 from sqlmine.mined import Finished, Mined, ResumableMiner, StagedItemsets
-from sqlmine.results import Result, open_destination
-from sqlmine.results.destination import Claim
+from sqlmine.miners.spark import spark_wanted
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
-from sqlmine.spark import spark_wanted
+from sqlmine.store import Result, open_destination
+from sqlmine.store.destination import Claim
 
 # A search that fits in memory is saved between waves. More waves lose less work in a crash, but
 # each needs enough items to keep all threads busy.

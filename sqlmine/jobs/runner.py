@@ -16,10 +16,10 @@ from sqlmine.errors import InputError, SqlmineError, did_you_mean
 from sqlmine.jobs.checking import check_exports, check_job
 from sqlmine.jobs.file import Job, JobFile
 from sqlmine.jobs.mining import mine_job
-from sqlmine.results import Result
 from sqlmine.runtime import memory
 from sqlmine.runtime.progress import Progress
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.store import Result
 
 _log = logging.getLogger("sqlmine.jobs")
 _EXPORT_SHARE = 0.4

@@ -4,7 +4,7 @@ from datetime import timedelta
 
 import pyarrow as pa
 
-from sqlmine.db.database import Database
+from sqlmine.engines.database import Database
 from sqlmine.errors import InputError, LimitError
 from sqlmine.options import Options
 from sqlmine.sources.batches import plain_type, plainly

@@ -7,12 +7,12 @@ from typing import Any
 import pyarrow as pa
 lazy import polars
 
-from sqlmine.db.database import quote
+from sqlmine.engines.database import quote
 from sqlmine.errors import InputError
 from sqlmine.options import Options
 from sqlmine.sources.table import Rows, Table, basket_batch, basket_table
 from sqlmine.sources.values import python_values, settle_types
-lazy from sqlmine.db.duck import translating
+lazy from sqlmine.engines.duckdb.database import translating
 
 _CHUNK = 2**18  # rows of a frame, or items of an iterable, converted at a time
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import pyarrow as pa
 lazy import duckdb
 
-from sqlmine.db import literal, quote
+from sqlmine.engines import literal, quote
 from sqlmine.errors import InputError
 from sqlmine.sources.roles import Roles
 from sqlmine.sources.source import Query

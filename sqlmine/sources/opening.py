@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from sqlmine.db import Database, connect, is_url, shown, work_database
+from sqlmine.engines import Database, connect, is_url, shown, work_database
 from sqlmine.errors import InputError
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace

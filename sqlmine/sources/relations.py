@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
-from sqlmine.db import Database, literal, quote
+from sqlmine.engines import Database, literal, quote
 from sqlmine.errors import InputError, did_you_mean
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import wide

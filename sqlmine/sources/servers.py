@@ -8,7 +8,7 @@ from pathlib import Path
 import pyarrow as pa
 import sqlalchemy as sa
 
-from sqlmine.db import shown
+from sqlmine.engines import shown
 from sqlmine.errors import InputError, RunError, did_you_mean
 from sqlmine.sources.relations import Relation, as_select, name_parts
 from sqlmine.sources.table import Rows, Table

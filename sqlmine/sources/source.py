@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from sqlmine.db.database import Database
+from sqlmine.engines.database import Database
 from sqlmine.options import Options
 from sqlmine.options.settings import ITEM_OPTIONS
 from sqlmine.sources.batches import plainly

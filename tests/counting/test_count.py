@@ -10,7 +10,7 @@ import pytest
 
 import sqlmine
 from sqlmine.cli import main
-from sqlmine.db import connect
+from sqlmine.engines import connect
 from tests import naive
 
 LONG = {"basket": "id", "item": "sku"}

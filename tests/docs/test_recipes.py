@@ -5,7 +5,7 @@ import shlex
 import pyarrow.csv
 
 from sqlmine.cli.output import print_table
-from sqlmine.db import connect
+from sqlmine.engines import connect
 from tests.commands import ROOT, sqlmine
 from tests.docs.pages import blocks, commands
 

@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.db import connect, is_url
-from sqlmine.results.shape import VIEW_KINDS
+from sqlmine.engines import connect, is_url
+from sqlmine.store.shape import VIEW_KINDS
 from tests.jobs.support import load, write_jobs
 
 ROOT = Path(__file__).parents[2]

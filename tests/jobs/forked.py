@@ -2,16 +2,16 @@
 
 import os
 
-import sqlmine.changes
 import sqlmine.cli.output
 import sqlmine.cli.progress
 import sqlmine.cli.run
-import sqlmine.db.duck_open
-import sqlmine.db.postgres
+import sqlmine.derive.recount
+import sqlmine.derive.rules
+import sqlmine.engines.duckdb.opening
+import sqlmine.engines.postgres.database
 import sqlmine.jobs.row_hashes
-import sqlmine.lcm
-import sqlmine.rules
-import sqlmine.sam  # noqa: F401
+import sqlmine.miners.lcm
+import sqlmine.miners.sam  # noqa: F401
 from sqlmine.cli import main
 from sqlmine.jobs import checkpoints
 from sqlmine.runtime.jit import prepare_kernels

@@ -3,7 +3,7 @@
 import json
 
 import sqlmine
-from sqlmine.db import connect
+from sqlmine.engines import connect
 
 
 def write_jobs(folder, defaults=None, **jobs):

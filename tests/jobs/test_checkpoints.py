@@ -7,8 +7,8 @@ import pytest
 import sqlmine
 from sqlmine.api.mining import Mining
 from sqlmine.jobs import checkpoints
-from sqlmine.lcm import top_k
-from sqlmine.lcm.miner import Lcm
+from sqlmine.miners.lcm import top_k
+from sqlmine.miners.lcm.miner import Lcm
 from tests import naive
 from tests.jobs.support import found, statuses, write_jobs
 

@@ -6,8 +6,8 @@ from itertools import islice
 import pytest
 
 from sqlmine.cli import main
-from sqlmine.db import is_url
-from sqlmine.results import open_result
+from sqlmine.engines import is_url
+from sqlmine.store import open_result
 from tests import naive
 from tests.cluster import Cluster, server_binaries
 from tests.jobs.faults import Subject, fill_disk, kill_while_mining, small_disk, stop_server

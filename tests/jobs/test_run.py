@@ -12,7 +12,7 @@ from sqlalchemy.engine import make_url
 
 import sqlmine
 from sqlmine.cli import main
-from sqlmine.db import connect
+from sqlmine.engines import connect
 from sqlmine.jobs import JobsFailed
 from tests import naive
 from tests.jobs.support import found, load, statuses, write_jobs

@@ -4,7 +4,7 @@ import random
 
 import pyarrow as pa
 
-from sqlmine.lcm import open_lcm
+from sqlmine.miners.lcm import open_lcm
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source

@@ -5,8 +5,8 @@ import random
 import numpy as np
 import pytest
 
-from sqlmine.lcm import maximal, open_lcm, solve
-from sqlmine.lcm.pairs import count_pairs
+from sqlmine.miners.lcm import maximal, open_lcm, solve
+from sqlmine.miners.lcm.pairs import count_pairs
 from sqlmine.sources import open_source
 from tests import naive
 from tests.lcm.support import Cramped, as_table, found, sample

@@ -5,8 +5,8 @@ import pyarrow as pa
 import pytest
 
 from sqlmine.errors import LimitError
-from sqlmine.lcm import open_lcm
 from sqlmine.mined import Finished
+from sqlmine.miners.lcm import open_lcm
 from sqlmine.sources import open_source
 from tests import naive
 from tests.lcm.support import Cramped, as_table, found, found_by_group, sample

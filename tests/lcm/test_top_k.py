@@ -4,8 +4,8 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from sqlmine.lcm import open_lcm, top_k
 from sqlmine.mined import Finished
+from sqlmine.miners.lcm import open_lcm, top_k
 from sqlmine.sources import open_source
 from tests import naive
 from tests.lcm.support import Cramped, as_table, found_by_group, sample

@@ -7,10 +7,10 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from sqlmine.derive.rules import derive, derive_rules, moves, subsets
 from sqlmine.errors import LimitError
 from sqlmine.mined import ITEMSETS, Catalog, Intake
 from sqlmine.options import Options
-from sqlmine.rules import derive, derive_rules, moves, subsets
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from tests import naive, naive_rules

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from sqlmine.rules.fisher import FisherTest
+from sqlmine.derive.rules.fisher import FisherTest
 from tests import naive_rules
 
 

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import sqlmine
-from sqlmine.rules import subsets
+from sqlmine.derive.rules import subsets
 from tests import naive_rules
 from tests.counting.test_count import store
 from tests.rules.cases import random_baskets, random_options

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 import pyarrow as pa
 import pytest
 
-from sqlmine.db import connect
+from sqlmine.engines import connect
+from sqlmine.miners.sam import narrow, open_sam, rounds, wide
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sam import narrow, open_sam, rounds, wide
 from sqlmine.sources import open_source
 from tests.mined import itemsets_by_group
 

@@ -9,10 +9,10 @@ from uuid import UUID
 import pyarrow as pa
 import pytest
 
-from sqlmine.db import connect, work_database
+from sqlmine.engines import connect, work_database
 from sqlmine.errors import InputError, LimitError
 from sqlmine.mined import Intake
-from sqlmine.sam.work import Work, open_work
+from sqlmine.miners.sam.work import Work, open_work
 from tests.sam.support import PAPER, as_lists, by_group, found, opened, store
 
 LINES = {"basket": "id", "item": "sku", "min_count": 1}

@@ -5,8 +5,8 @@ import random
 import pyarrow as pa
 import pytest
 
-from sqlmine.sam import wide
-from sqlmine.sam.work import Work
+from sqlmine.miners.sam import wide
+from sqlmine.miners.sam.work import Work
 from tests import naive
 from tests.sam.support import PAPER, as_lists, found
 

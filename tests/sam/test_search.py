@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from sqlmine.sam import wide
+from sqlmine.miners.sam import wide
 from tests import naive, naive_approximate
 from tests.sam.support import as_lists, by_group, cramp, nearly, random_filters, random_groups
 

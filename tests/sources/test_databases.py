@@ -9,7 +9,7 @@ import pytest
 from sqlalchemy.engine import make_url
 
 import sqlmine
-from sqlmine.db import connect
+from sqlmine.engines import connect
 from sqlmine.errors import InputError
 from tests.sources.reading import LONG, bag, baskets, opened, rows
 

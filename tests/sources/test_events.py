@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta, timezone
 import pyarrow as pa
 import pytest
 
-from sqlmine.db import connect
+from sqlmine.engines import connect
 from sqlmine.errors import InputError, LimitError
 from tests.sources.reading import bag, baskets, opened, rows
 

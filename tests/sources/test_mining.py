@@ -4,7 +4,7 @@ import pyarrow as pa
 import pytest
 
 import sqlmine
-from sqlmine.db import connect
+from sqlmine.engines import connect
 from tests import naive
 from tests.sources.test_events import log, windows
 

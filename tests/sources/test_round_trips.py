@@ -16,7 +16,7 @@ import pyarrow.dataset as ds
 import pyarrow.parquet as pq
 import pytest
 
-from sqlmine.db import connect
+from sqlmine.engines import connect
 from sqlmine.sources.formats import text
 from tests.sources.reading import LONG, bag, baskets
 

@@ -6,7 +6,7 @@ import os
 import psutil
 import pyspark
 
-from sqlmine.spark.session import start_session
+from sqlmine.miners.spark.session import start_session
 
 MASTER = "local-cluster[2,1,1024]"
 

@@ -17,8 +17,8 @@ from tests import commands
 pytest.importorskip("pyspark")
 from pyspark.sql import functions
 
-from sqlmine.spark import census, miner, parquet
-from sqlmine.spark.stages import Cluster
+from sqlmine.miners.spark import census, miner, parquet
+from sqlmine.miners.spark.stages import Cluster
 from tests.spark.cluster import MASTER, connections, dying_once, executors, local_cluster
 
 LONG = {"basket": "order", "item": "sku"}

@@ -1,0 +1,197 @@
+"""Exact counts of the subsets that rules are made of.
+
+Counts come from the staged itemsets, and from the miner where those may lack a subset. If one
+table cannot hold them, fingerprints are divided into parts. Each part in turn gets the table and
+writes its answers to a scratch file, from which a last pass puts them together.
+"""
+
+import threading
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.derive.rules.moves import Moves, fingerprints, list_fingerprints, list_moves
+from sqlmine.derive.rules.table import BYTES_PER_ENTRY, MOST_ENTRIES, CountTable
+from sqlmine.mined import Miner
+from sqlmine.runtime.arrays import from_lists, to_numpy
+from sqlmine.runtime.batching import joined_to
+from sqlmine.runtime.spool import Spool
+from sqlmine.runtime.workspace import Workspace
+
+# A thread's task: few enough moves that their arrays stay in the processor's cache.
+TASK_CODES = 2**17
+_MOST_BYTES_TO_COUNT = 2**28
+
+Use = Callable[[pa.RecordBatch, Moves, list[np.ndarray]], None]
+
+
+@dataclass(frozen=True)
+class Question:
+    """The counts of these sides, for all moves of these rules."""
+
+    rules: Iterable[pa.RecordBatch]  # is read several times
+    movable: np.ndarray  # bool by code
+    sides: tuple[int, ...]
+
+    def tasks(self) -> Iterator[pa.RecordBatch]:
+        for batch in joined_to(4 * TASK_CODES, self.rules, pa.concat_batches):
+            offsets, _ = from_lists(batch["antecedent"])
+            codes = int(offsets[-1] - offsets[0])
+            even = codes // -(-max(codes, 1) // TASK_CODES) + 1
+            starts = np.searchsorted(offsets, np.arange(offsets[0], offsets[-1], even))
+            for start, stop in zip(starts, [*starts[1:], len(batch)], strict=True):
+                if stop > start:
+                    yield batch.slice(start, stop - start)
+
+
+class SubsetCounts:
+    def __init__(self, itemsets: Spool, miner: Miner, workspace: Workspace) -> None:
+        self._itemsets, self._miner, self._workspace = itemsets, miner, workspace
+        options, codes = workspace.options, len(miner.catalog.count)
+        # Top-k and --max-size keep every subset of what they keep; the catalog has single items.
+        self._complete = (
+            options.target == "all" and options.min_size <= 2 and not options.require_item
+        )
+        # Drawn afresh, so that no input can make two itemsets likelier to collide than 2^-128.
+        self._code_prints = np.random.default_rng().integers(-(2**63), 2**63, (codes, 2), np.int64)
+        self._known = codes + itemsets.rows
+        self._table: CountTable | None = None
+        if self._complete and self._known <= table_capacity(workspace):
+            self._table = self._table_of_known(self._known, _Part(0, 1))
+
+    @property
+    def at_hand(self) -> bool:
+        """Whether a question costs only its look-ups, so that small ones are no waste."""
+        return self._table is not None
+
+    def answer(self, question: Question, use: Use) -> None:
+        """On all threads, call `use` with some of the rules, their moves, and counts by side."""
+        if self._table:
+            return self._answer_from(self._table, question, use)
+        entries = self._known
+        if not self._complete:
+            moves = sum(len(list_moves(task, question.movable).row) for task in question.tasks())
+            entries += moves * len(question.sides)
+        parts = -(-entries // table_capacity(self._workspace))
+        if parts == 1:
+            return self._answer_from(self._table_for(question, entries, _Part(0, 1)), question, use)
+        return self._answer_in_parts(question, entries, parts, use)
+
+    def _answer_from(self, table: CountTable, question: Question, use: Use) -> None:
+        def work(rules: pa.RecordBatch) -> None:
+            moves, prints = self._ask(question, rules)
+            use(rules, moves, [table.look_up(side) for side in prints])
+
+        self._workspace.each(work, question.tasks())
+
+    def _answer_in_parts(self, question: Question, entries: int, parts: int, use: Use) -> None:
+        answers = _Answers(self._workspace)
+
+        def answer_part(part: _Part) -> None:
+            table = self._table_for(question, entries // parts, part)
+
+            def work(task: tuple[int, pa.RecordBatch]) -> None:
+                prints = np.concatenate(self._ask(question, task[1])[1])
+                answers.add(task[0], table.look_up(prints.take(part.members(prints), axis=0)))
+
+            self._workspace.each(work, enumerate(question.tasks()))
+
+        def assemble(task: tuple[int, pa.RecordBatch]) -> None:
+            moves, by_side = self._ask(question, task[1])
+            by_part = np.argsort(_part_numbers(np.concatenate(by_side), parts), kind="stable")
+            counts = np.empty(len(by_part), np.int64)
+            counts[by_part] = answers.read(task[0])
+            use(task[1], moves, np.split(counts, len(by_side)))
+
+        for number in range(parts):
+            answer_part(_Part(number, parts))
+        self._workspace.each(assemble, enumerate(question.tasks()))
+        answers.path.unlink(missing_ok=True)
+
+    def _ask(self, question: Question, rules: pa.RecordBatch) -> tuple[Moves, list[np.ndarray]]:
+        moves = list_moves(rules, question.movable)
+        return moves, [fingerprints(moves, side, self._code_prints) for side in question.sides]
+
+    def _table_of_known(self, entries: int, part: _Part) -> CountTable:
+        table = CountTable(entries)
+
+        def store(prints: np.ndarray, counts: np.ndarray) -> None:
+            members = part.members(prints)
+            table.store(prints.take(members, axis=0), counts[members])
+
+        store(self._code_prints, self._miner.catalog.count)
+        for batch in self._itemsets:
+            prints = list_fingerprints(batch["codes"], self._code_prints)
+            store(prints, to_numpy(batch["count"], np.int64))
+        return table
+
+    def _table_for(self, question: Question, entries: int, part: _Part) -> CountTable:
+        """A table with all of this part's counts that the question needs."""
+        table = self._table_of_known(entries, part)
+        if self._complete:
+            return table
+        asked: deque[np.ndarray] = deque()
+
+        def batches() -> Iterator[pa.ListArray]:
+            size = min(self._workspace.budget() // 16, _MOST_BYTES_TO_COUNT)
+            # Large batches, since each costs the miner a pass over the baskets.
+            for batch in joined_to(size, self._unknown(question, table, part), pa.concat_arrays):
+                asked.append(list_fingerprints(batch, self._code_prints))
+                yield batch
+
+        for counts in self._miner.count(batches()):
+            table.store(asked.popleft(), counts)
+        return table
+
+    def _unknown(
+        self, question: Question, table: CountTable, part: _Part
+    ) -> Iterator[pa.ListArray]:
+        """Each of the part's subsets that the table lacks, once."""
+        for rules in question.tasks():
+            moves, by_side = self._ask(question, rules)
+            for side, prints in zip(question.sides, by_side, strict=True):
+                members = part.members(prints)
+                for piece in moves.pieces(members[table.reserve(prints.take(members, axis=0))]):
+                    yield moves.select(piece).lists(side)
+
+
+def table_capacity(workspace: Workspace) -> int:
+    """The other half of the budget is for the threads' arrays, the spools and the miner."""
+    return min(workspace.budget() // 2 // BYTES_PER_ENTRY, MOST_ENTRIES)
+
+
+@dataclass(frozen=True)
+class _Part:
+    number: int
+    of: int
+
+    def members(self, prints: np.ndarray) -> np.ndarray:
+        if self.of == 1:
+            return np.arange(len(prints))
+        return np.flatnonzero(_part_numbers(prints, self.of) == self.number)
+
+
+def _part_numbers(prints: np.ndarray, parts: int) -> np.ndarray:
+    # From the high word, since the table places prints by the low one.
+    return ((prints[:, 1] & 0xFFFFFFFF) * parts >> 32).astype(np.min_scalar_type(parts))
+
+
+class _Answers:
+    """Counts in one scratch file, read back by task in the order in which they were added."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.path = workspace.scratch.path("subset-counts")
+        self._spans: defaultdict[int, list[tuple[int, int]]] = defaultdict(list)
+        self._lock = threading.Lock()
+
+    def add(self, task: int, counts: np.ndarray) -> None:
+        with self._lock, self.path.open("ab") as file:
+            self._spans[task].append((file.tell(), len(counts)))
+            file.write(counts.data)
+
+    def read(self, task: int) -> np.ndarray:
+        spans = self._spans[task]
+        return np.concatenate([np.fromfile(self.path, np.int64, n, offset=at) for at, n in spans])

@@ -1,0 +1,32 @@
+"""DuckDB and PostgreSQL behind one small protocol. Each driver is imported when first used."""
+
+from importlib.util import find_spec
+
+from sqlmine.engines.database import Database, literal, quote
+from sqlmine.engines.location import is_url, shown
+from sqlmine.errors import InputError
+from sqlmine.runtime.workspace import Workspace
+lazy from sqlmine.engines.duckdb.database import DuckDB
+lazy from sqlmine.engines.duckdb.opening import open_file, open_private
+lazy from sqlmine.engines.postgres.database import Postgres
+
+__all__ = ["Database", "connect", "is_url", "literal", "quote", "shown", "work_database"]
+
+
+def connect(
+    location: str, workspace: Workspace | None = None, *, read_only: bool = False
+) -> Database:
+    """Open a DuckDB file or a PostgreSQL URL. `read_only` still allows temporary tables."""
+    if is_url(location):
+        if not find_spec("psycopg"):
+            raise InputError("PostgreSQL needs a driver: pip install 'sqlmine[postgres]'.")
+
+        return Postgres(location, workspace)
+
+    return open_file(location, workspace, read_only)
+
+
+def work_database(workspace: Workspace) -> DuckDB:
+    """A private DuckDB that keeps to the workspace's memory and spills into its scratch folder."""
+
+    return open_private(workspace)

@@ -1,0 +1,146 @@
+"""LCM as a Miner: encoded baskets in, itemsets out."""
+
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.baskets.encoding import Baskets, encode
+from sqlmine.baskets.rows import count_marked, select_rows, tally
+from sqlmine.baskets.table import OccurrenceTable
+from sqlmine.mined import NOTHING_FINISHED, Catalog, Finished, Sink, too_many_itemsets
+from sqlmine.miners.lcm.counting import count_itemsets
+from sqlmine.miners.lcm.cubes import Cubes
+from sqlmine.miners.lcm.kernels.frames import ALL, MAXIMAL, OPTIONAL, TARGETS
+from sqlmine.miners.lcm.maximal import solve_maximal
+from sqlmine.miners.lcm.solve import solve
+from sqlmine.miners.lcm.task import Goal, Task
+from sqlmine.miners.lcm.top_k import find_top_k
+from sqlmine.options import Options
+from sqlmine.options.values import LARGEST_COUNT
+from sqlmine.runtime.jit import prepare_kernels
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import Source
+
+
+@contextmanager
+def open_lcm(source: Source, workspace: Workspace) -> Iterator[Lcm]:
+    prepare_kernels(workspace.progress)
+    baskets = encode(source, workspace)
+    try:
+        yield Lcm(baskets, workspace)
+    finally:
+        baskets.table.discard()
+
+
+class Lcm:
+    def __init__(self, baskets: Baskets, workspace: Workspace) -> None:
+        self.catalog = baskets.catalog
+        self._baskets, self._workspace = baskets, workspace
+
+    def mine(self, sink: Sink) -> None:
+        for _ in self.mine_in_steps(sink):
+            pass
+
+    def mine_in_steps(
+        self, sink: Sink, finished: Finished = NOTHING_FINISHED, waves: int = 1
+    ) -> Iterator[np.ndarray]:
+        """Yields item codes; what the sink got since the last yield is all that those items own.
+
+        Given the same data and options, an item owns the same itemsets in every run, so a run
+        can leave out the items that another has `finished`. Data that fits takes `waves` steps.
+        """
+        catalog, workspace, codes = self.catalog, self._workspace, self._baskets.codes
+        options = workspace.options
+        output = Output(catalog, sink, workspace)
+        goal = self.goal(output.add)
+        task = self.whole_task(goal)
+        if options.top_k:
+            k = min(options.top_k, options.max_itemsets + 1)  # enough to be refused
+            top = find_top_k(task, goal, catalog, k, workspace)
+            if goal.target != MAXIMAL:
+                catalog.min_count[:] = top.kth
+            if top.cubes is not None and not len(finished.items):
+                workspace.phase("mining")
+                workspace.each(lambda kept: output.add(*kept), top.cubes)
+                yield codes[task.roots]
+                return
+            goal = replace(goal, found=partial(output.add, least=top.kth))
+        task = replace(task, roots=task.roots[~np.isin(codes[task.roots], finished.items)])
+        workspace.phase("mining", 1)
+        # These options leave out maximal sets that would be needed to rule out others.
+        if goal.target == MAXIMAL and not (
+            options.top_k or options.max_size or options.require_item
+        ):
+            steps = solve_maximal(task, goal, finished.itemsets, workspace, waves)
+        else:
+            steps = solve(task, goal, workspace, waves)
+        for roots in steps:
+            yield codes[roots]
+
+    def count(self, itemsets: Iterable[pa.ListArray]) -> Iterator[np.ndarray]:
+        for lists in itemsets:
+            yield count_itemsets(self._baskets.table, self._baskets.codes, lists, self._workspace)
+
+    def goal(self, found: Callable[[np.ndarray], None]) -> Goal:
+        options = self._workspace.options
+        return Goal(TARGETS[options.target], *_sizes(options), self.catalog.min_count, found)
+
+    def whole_task(self, goal: Goal) -> Task:
+        baskets, codes = self._baskets, self._baskets.codes
+        optional = (goal.target == ALL) & ~baskets.required
+        task = Task(
+            table=baskets.table,
+            prefix=np.empty(0, np.int64),
+            labels=2 * codes.astype(np.int64) + OPTIONAL * optional,
+            counts=self.catalog.count[codes],
+            groups=self.catalog.group[codes],
+            roots=np.arange(len(codes), dtype=np.int32),
+            share=1,
+        )
+        return self._with_required_items(task, goal) if baskets.required_count else task
+
+    def _with_required_items(self, task: Task, goal: Goal) -> Task:
+        """Keep the baskets that hold them all. A group's last item then owns all its itemsets."""
+        required, workspace = self._baskets.required, self._workspace
+        table = OccurrenceTable(workspace.scratch, workspace.budget() // 8)
+        counts = np.zeros(len(required), np.int64)
+        for rows in task.table if self._baskets.required_count <= goal.max_size else ():
+            workspace.check()
+            kept = select_rows(rows, count_marked(rows, required) == self._baskets.required_count)
+            tally(kept, 0, counts)
+            table.append(kept)
+        last_of_group = np.diff(task.groups, append=-1) != 0
+        return replace(task, table=table, counts=counts, roots=task.roots[last_of_group & required])
+
+
+def _sizes(options: Options) -> tuple[int, int]:
+    return options.min_size, options.max_size or LARGEST_COUNT
+
+
+class Output:
+    """Expands cubes into the sink, but refuses too many before it lists any of them."""
+
+    def __init__(self, catalog: Catalog, sink: Sink, workspace: Workspace) -> None:
+        self._catalog, self._sink, self._workspace = catalog, sink, workspace
+        self._total = 0.0
+        self._lock = threading.Lock()
+
+    def add(self, words: np.ndarray, least: np.ndarray | None = None) -> None:
+        """`least` is, by group, a count that itemsets must also reach."""
+        catalog, options = self._catalog, self._workspace.options
+        cubes = Cubes.measure(words, *_sizes(options))
+        if least is not None:
+            cubes = cubes.where(cubes.counts >= least[catalog.group[cubes.first_codes]])
+        with self._lock:
+            self._total += cubes.itemsets.sum()
+            if self._total > options.max_itemsets and len(cubes.starts):
+                group = catalog.group[cubes.first_codes[cubes.itemsets.argmax()]]
+                raise too_many_itemsets(catalog, group, options)
+        for batch in cubes.expand():
+            self._workspace.check()
+            self._sink(batch)

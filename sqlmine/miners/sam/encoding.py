@@ -1,0 +1,199 @@
+"""From a source to its catalog and cells, in SQL."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import cast
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.errors import LimitError
+from sqlmine.mined import Catalog, Intake
+from sqlmine.miners.sam.insertions import read_penalties, usable
+from sqlmine.miners.sam.thresholds import least_scores, set_thresholds
+from sqlmine.miners.sam.work import Work, column
+from sqlmine.options import Options
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import Source
+from sqlmine.sources.refusals import bad_weight, check_total_weight, mixed_weights, no_baskets
+lazy from sqlmine.engines.duckdb.database import DuckDB
+
+# Of the free memory. The rest holds reported itemsets, which wait in this process.
+DATABASE_SHARE = 0.9
+_SHARE_WHILE_READING = 0.7
+_BYTES_PER_FREQUENT_ITEM = 200
+
+
+@dataclass
+class Encoded:
+    """The tables that every search starts from. They know an item by its rank."""
+
+    catalog: Catalog
+    codes: np.ndarray  # int32 by rank: the item's code in the catalog
+    items: str  # (group_id, item, count, rank)
+    cells: str  # (prefix, basket, item, weight), where the prefix is the group
+    holders: str  # (prefix, basket, weight): every basket
+    required: str  # the rows of `items` that --require-item names, with their `position` in it
+    required_items: int
+
+
+def encode(source: Source, work: Work, workspace: Workspace) -> Encoded:
+    options = workspace.options
+    required = _distinct(source.typed_items(options.require_item, "require_item"))
+    excluded = source.typed_items(options.exclude_item, "exclude_item")
+    work.shared |= _columns(source, options)
+    if len(excluded):
+        table = work.upload("excluded", item=excluded)
+        work.shared["is_item"] = f"item IS NOT NULL AND item NOT IN (SELECT item FROM {table})"
+    if options.approximate:
+        listed, penalties = read_penalties(source, workspace)
+        work.shared["penalties"] = work.upload("penalties", item=listed, penalty=penalties)
+        rest = usable(float(options.penalty or 0), options)
+        work.shared["penalty"] = f"CAST('{rest!r}' AS double precision)"
+
+    workspace.phase("reading")
+    # A source that is read from outside needs memory of its own meanwhile.
+    work.database.rebudget(DATABASE_SHARE if source.query else _SHARE_WHILE_READING)
+    rows, intake = _read(source, work)
+    workspace.phase("forming baskets")
+    numbered = work.subquery("encode/numbered", rows=rows)
+    if work.shared["grouped"] or work.shared["renumbered"]:
+        numbered = work.store("numbered", numbered)
+        work.drop(rows)
+    baskets = work.create("encode/baskets", numbered=numbered)
+    groups = _groups(baskets, intake, work, options)
+    sizes = column(groups, "baskets")
+    skipped = sizes < options.min_group_size
+    set_thresholds(work, options, sizes, least_scores(sizes, options), ~skipped)
+
+    workspace.phase("ranking items")
+    work.shared |= _weights(int(sizes.max()), options)
+    items = work.create("encode/items", numbered=numbered)
+    [farthest] = work.numbers(f"SELECT greatest(max(basket), -(min(basket) + 1)) FROM {baskets}")
+    basket_type = _integer_type(farthest)
+    cells = work.create("encode/cells", numbered=numbered, items=items, basket_type=basket_type)
+    work.drop(rows, numbered)
+    frequent = _frequent_items(items, work, workspace)
+    catalog = Catalog(
+        group_keys={
+            name: groups[key].combine_chunks().cast(source.schema.field(key).type)
+            for name, key in zip(source.group_names, source.group_columns, strict=True)
+        },
+        baskets=sizes,
+        min_count=np.array([options.threshold(n) for n in sizes.tolist()], np.int64),
+        skipped=skipped,
+        items=frequent["item"].combine_chunks().cast(source.item_type),
+        group=column(frequent, "group_id").astype(np.int32),
+        count=column(frequent, "count"),
+        intake=intake,
+        weighted_count=column(frequent, "weighted") if options.approximate else None,
+    )
+    named = work.upload("required", item=required, position=np.arange(len(required)))
+    return Encoded(
+        catalog,
+        codes=np.argsort(column(frequent, "rank")).astype(np.int32),
+        items=items,
+        cells=work.subquery("encode/whole_database", rows=cells, itemized=True),
+        holders=work.subquery("encode/whole_database", rows=baskets),
+        required=f"(SELECT * FROM {items} AS items JOIN {named} AS named USING (item))",
+        required_items=len(required),
+    )
+
+
+def _distinct(items: pa.Array) -> pa.Array:
+    by_value = {item: items[at : at + 1] for at, item in enumerate(items.to_pylist())}
+    return pa.concat_arrays([items[:0], *by_value.values()])
+
+
+def _columns(source: Source, options: Options) -> dict[str, object]:
+    """What the statements need to know of the source's columns."""
+    basket_keys = source.basket_columns or ["basket_0"]
+    keys = [*source.group_columns, *basket_keys]
+    types = {"basket_0": pa.int64(), **{f.name: f.type for f in source.schema}}
+    types["item"] = source.item_type
+    # Text is equal and ordered by code point, whatever its column's collation.
+    compared = (
+        f'CAST({name} AS text) COLLATE "C" AS {name}' if types[name] == pa.string() else name
+        for name in [*keys, "item"]
+    )
+    return {
+        "keys": ", ".join(keys),
+        "group_keys": ", ".join(source.group_columns),
+        "compared": ", ".join(compared),
+        "has_key": " AND ".join(f"{key} IS NOT NULL" for key in basket_keys),
+        "is_item": "item IS NOT NULL",
+        "keyed": bool(source.basket_columns),
+        "grouped": bool(source.group_columns),
+        "renumbered": len(basket_keys) > 1 or not pa.types.is_signed_integer(types["basket_0"]),
+        "lists": source.has_lists,
+        "weighted": options.weight is not None,
+    }
+
+
+def _read(source: Source, work: Work) -> tuple[str, Intake]:
+    with _as_relation(source, work) as relation:
+        if source.has_lists:
+            relation = work.subquery("encode/unnest", source=relation)
+        select = work.select("encode/copy", source=relation)
+        copy = work.read_once("copy", select, source.query.values if source.query else None)
+    work.database.rebudget(DATABASE_SHARE)
+    rows = work.create("encode/rows", copy=copy)
+    intake = Intake(*work.numbers(work.select("encode/intake", copy=copy, rows=rows)))
+    work.drop(copy)
+    return rows, intake
+
+
+@contextmanager
+def _as_relation(source: Source, work: Work) -> Iterator[str]:
+    if source.query:
+        yield f"({source.query.sql}\n)"
+        return
+    with cast("DuckDB", work.database).registered("sqlmine_source", source.reader()):
+        yield "sqlmine_source"
+
+
+def _groups(baskets: str, intake: Intake, work: Work, options: Options) -> pa.Table:
+    if options.weight is not None:
+        _refuse_bad_weights(baskets, work, options)
+    groups = work.download(work.select("encode/groups", baskets=baskets))
+    if not groups.num_rows:
+        raise no_baskets(intake)
+    return groups
+
+
+def _refuse_bad_weights(baskets: str, work: Work, options: Options) -> None:
+    for lowest, highest in work.database.fetch(work.select("encode/bad_weight", baskets=baskets)):
+        if lowest is None or lowest < 0:
+            raise bad_weight(lowest, options)
+        raise mixed_weights(lowest, highest)
+    check_total_weight(work.numbers(f"SELECT sum(weight) FROM {baskets}")[0])
+
+
+def _weights(largest_group: int, options: Options) -> dict[str, object]:
+    """The columns that weigh a row, and their sums. Both databases add integers faster."""
+    whole = _integer_type(largest_group)
+    counted = "exact" if options.approximate else "weight"
+    weights = f"CAST(weight AS {whole}) AS {counted}"
+    sums = f"CAST(sum({counted}) AS {whole}) AS {counted}"
+    if options.approximate:
+        real = "double precision"
+        weights = f"CAST(weight AS {real}) AS weight, CAST(1 AS {real}) AS factor, {weights}"
+        sums = f"sum(weight) AS weight, {sums}"
+    return {"whole": whole, "weights": weights, "sums": sums}
+
+
+def _integer_type(largest: int) -> str:
+    return "integer" if largest < 2**31 else "bigint"
+
+
+def _frequent_items(items: str, work: Work, workspace: Workspace) -> pa.Table:
+    frequent, letters = work.numbers(
+        f"SELECT count(*), sum(length(CAST(item AS text))) FROM {items}"
+    )
+    if frequent * _BYTES_PER_FREQUENT_ITEM + 3 * letters > workspace.memory_limit // 2:
+        raise LimitError(
+            f"{frequent:,} items are frequent, which is more than fit in memory. "
+            "Raise the threshold or --memory-limit."
+        )
+    return work.download(f"SELECT * FROM {items} ORDER BY group_id, item")

@@ -1,0 +1,73 @@
+"""Holds the families that a search reports, and counts their itemsets before any is spelled out."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.best import Best
+from sqlmine.mined import Catalog, Sink, too_many_itemsets
+from sqlmine.miners.sam.families import Families
+from sqlmine.miners.sam.thresholds import reaches
+from sqlmine.runtime.batching import joined_to
+from sqlmine.runtime.spool import Spool
+from sqlmine.runtime.workspace import Workspace
+
+_BATCH_BYTES = 2**21
+
+
+class Findings:
+    def __init__(self, catalog: Catalog, least: np.ndarray, workspace: Workspace) -> None:
+        self._catalog, self._workspace, self._options = catalog, workspace, workspace.options
+        # Bases, each followed by what was reported under them.
+        self._held = Spool(pa.schema([]), workspace.scratch, workspace.memory_limit // 32)
+        self._bases_at: list[int] = []
+        self._itemsets = np.zeros(len(least))
+        self.best = Best(self._options.top_k, least)
+
+    def begin(self, bases: pa.RecordBatch) -> None:
+        """What is added from now on refers to these bases."""
+        self._bases = bases
+        self._bases_at.append(len(self._held))
+        self._held.append(bases)
+
+    def add(self, reported: pa.RecordBatch) -> None:
+        families = Families(self._bases, reported, self._options)
+        members = families.members()
+        self._held.append(reported)
+        self.best.add(families.groups, families.scores, members)
+        np.add.at(self._itemsets, families.groups, members)
+        self._refuse_too_many(np.minimum(self._itemsets, self._options.top_k or np.inf))
+
+    def emit(self, groups: np.ndarray, sink: Sink) -> None:
+        """Pass on the itemsets of these groups, given as a mask, that reach their threshold."""
+        least = self.best.least()
+
+        def kept(families: Families) -> np.ndarray:
+            return groups[families.groups] & reaches(families.scores, least[families.groups])
+
+        def spell(families: Families) -> None:
+            itemsets = families.itemsets(kept(families))
+            for batch in joined_to(_BATCH_BYTES, itemsets, pa.concat_batches):
+                self._workspace.check()
+                sink(batch)
+
+        if self._options.top_k:  # ties can be any number
+            self._itemsets[:] = 0
+            for families in self._families():
+                np.add.at(self._itemsets, families.groups, families.members() * kept(families))
+            self._refuse_too_many(self._itemsets)
+        self._workspace.each(spell, self._families())
+        self._held.clear()
+
+    def _families(self) -> Iterator[Families]:
+        for first, end in pairwise([*self._bases_at, len(self._held)]):
+            if end > first + 1:
+                bases, reports = self._held[first], (self._held[at] for at in range(first + 1, end))
+                for reported in joined_to(2 * _BATCH_BYTES, reports, pa.concat_batches):
+                    yield Families(bases, reported, self._options)
+
+    def _refuse_too_many(self, by_group: np.ndarray) -> None:
+        if by_group.sum() > self._options.max_itemsets:
+            raise too_many_itemsets(self._catalog, int(by_group.argmax()), self._options)

@@ -1,0 +1,169 @@
+"""Dividing a source among tasks. Each task reads its share with the readers of one machine."""
+
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from pyspark.errors import PySparkException
+from pyspark.sql import DataFrame
+from pyspark.sql.pandas.types import to_arrow_schema
+
+from sqlmine.errors import InputError
+from sqlmine.miners.spark import is_data_frame
+from sqlmine.miners.spark.stages import Cluster, task_number
+from sqlmine.options import Options
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import Source, open_source
+from sqlmine.sources.batches import plainly
+from sqlmine.sources.formats.paths import Files, find_files
+from sqlmine.sources.formats.text import TextFile
+from sqlmine.sources.roles import assign_roles
+
+_ROWS_PER_TASK = 2**25
+_BYTES_PER_ROW = 8  # of a file, roughly; it only sets the number of tasks
+_PASSWORD = re.compile(r"[^/]+://[^/@]*:.*@")
+
+Share = Callable[[Iterator[pa.RecordBatch]], Iterator[Any]]
+
+
+@dataclass(frozen=True)
+class Input:
+    source: Source  # names and types; it has no rows
+    partitions: DataFrame
+    share: Share  # from a partition's batches to the sources that its task reads
+    tasks: int
+    shards: int  # how many tasks should form its baskets
+
+
+def open_input(given: Any, cluster: Cluster, workspace: Workspace) -> Input:
+    if is_data_frame(given):
+        return _of_frame(given, "a Spark DataFrame", cluster, workspace)
+    if isinstance(given, str) and "://" in given:
+        return _of_frame(_read_url(given, cluster), given, cluster, workspace)
+    if isinstance(given, str | os.PathLike) and given != "-":
+        files = find_files(given, workspace)
+        if not files.paths[0].is_relative_to(workspace.scratch.folder):
+            return _of_files(files, cluster, workspace)
+    raise InputError(
+        "Spark's executors cannot read this source, which only this process holds. Pass a Spark "
+        "DataFrame or files that all executors see, or drop --spark."
+    )
+
+
+def read_share(
+    share: Share, source: Source, batches: Iterator[pa.RecordBatch], workspace: Workspace
+) -> Iterator[pa.RecordBatch]:
+    """A task's rows, in the types of the whole source."""
+    for given in share(batches):
+        with open_source(given, workspace) as part:
+            yield from plainly(part.batches(), source.schema)
+
+
+def _described(given: Any, workspace: Workspace) -> Source:
+    with open_source(given, workspace) as source:
+        return replace(source, batches=partial(iter, ()), query=None, rows=None)
+
+
+def _of_frame(frame: DataFrame, identity: str, cluster: Cluster, workspace: Workspace) -> Input:
+    options = workspace.options
+    if frame.isStreaming:
+        raise InputError("A streaming DataFrame has no end. Mine each batch in foreachBatch.")
+    if options.layout == "wide":
+        raise InputError(
+            "--layout wide judges each column by all of its values, and a Spark task sees only "
+            "some. Unpivot the table, and pass --basket and --item."
+        )
+    used = assign_roles(frame.columns, options, "The DataFrame").used
+    # Plain names first, since Spark reads dots and backticks in a name as syntax.
+    plain = frame.toDF(*(f"c{position}" for position in range(len(frame.columns))))
+    plain = plain.select(*(f"c{frame.columns.index(name)}" for name in used))
+    types = to_arrow_schema(plain.schema, timezone="UTC").types
+    schema = pa.schema(zip(used, types, strict=True))
+    source = replace(_described(schema.empty_table(), workspace), identity=identity)
+    tasks = max(plain.rdd.getNumPartitions(), 1)
+    return Input(source, plain, partial(_as_stream, schema), tasks, max(tasks, cluster.slots))
+
+
+def _as_stream(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
+    named = (batch.rename_columns(schema.names).cast(schema) for batch in batches)
+    yield pa.RecordBatchReader.from_batches(schema, named)
+
+
+def _read_url(url: str, cluster: Cluster) -> DataFrame:
+    with explaining_url(url, "A URL must name Parquet; pass other formats as a Spark DataFrame."):
+        return cluster.session.read.parquet(url)
+
+
+@contextmanager
+def explaining_url(url: str, cure: str) -> Iterator[None]:
+    if _PASSWORD.match(url):
+        raise InputError("Spark logs its URLs. Put the password into Spark's configuration.")
+    try:
+        yield
+    except Exception as error:
+        condition = error.getCondition() if isinstance(error, PySparkException) else None
+        raise InputError(f"Spark cannot use {url} ({condition or 'no access'}). {cure}") from error
+
+
+def _of_files(files: Files, cluster: Cluster, workspace: Workspace) -> Input:
+    source = _described(files, workspace)
+    # Executors have another working folder.
+    files = replace(files, paths=[p.absolute() for p in files.paths], root=files.root.absolute())
+    pieces = list(_pieces(files, workspace.options))
+    total = sum(rows for _, rows in pieces)
+    shards = max(-(-total // _ROWS_PER_TASK), cluster.slots)
+    shares: dict[int, list[Files]] = {}
+    before = 0
+    for piece, rows in pieces:
+        _join(shares.setdefault((before + rows // 2) * shards // (total + 1), []), piece)
+        before += rows
+    share = partial(_own_files, list(shares.values()))
+    return Input(source, cluster.tasks(len(shares)), share, len(shares), shards)
+
+
+def _pieces(files: Files, options: Options) -> Iterator[tuple[Files, int]]:
+    """The smallest parts that mean the same when read alone, with a guess at their rows."""
+    separable = options.item and options.layout != "wide"
+    if files.format == "parquet" and options.layout != "wide":
+        for path in files.paths:
+            footer = pq.read_metadata(path)
+            for position in range(max(footer.num_row_groups, 1)):
+                groups = range(position, min(position + 1, footer.num_row_groups))
+                values = sum(_most_values(footer.row_group(each)) for each in groups)
+                yield replace(files, paths=[path], row_groups=groups), values
+    elif files.format in ("csv", "tsv") and separable:
+        for path in files.paths:
+            if TextFile(path, files.label_of(path), options.encoding, {}).head.strip():
+                piece = replace(files, paths=[path], label=files.label_of(path))
+                yield piece, path.stat().st_size // _BYTES_PER_ROW
+    else:
+        yield files, sum(path.stat().st_size for path in files.paths) // _BYTES_PER_ROW
+
+
+def _most_values(group: pq.RowGroupMetaData) -> int:
+    return max(group.column(leaf).num_values for leaf in range(group.num_columns))
+
+
+def _join(share: list[Files], piece: Files) -> None:
+    """Neighbouring row groups are read together, so that their file is opened once."""
+    last = share[-1] if share else None
+    if last and last.paths == piece.paths and last.row_groups and piece.row_groups:
+        share[-1] = replace(last, row_groups=range(last.row_groups.start, piece.row_groups.stop))
+    else:
+        share.append(piece)
+
+
+def _own_files(shares: list[list[Files]], batches: Iterator[pa.RecordBatch]) -> Iterator[Files]:
+    for files in shares[task_number()]:
+        if missing := [path for path in files.paths if not path.exists()]:
+            raise InputError(
+                f"An executor cannot see {missing[0]}. Put the source on storage that all "
+                "executors mount at the same path."
+            )
+        yield files

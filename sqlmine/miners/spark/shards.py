@@ -1,0 +1,95 @@
+"""From rows anywhere in a source to shards of whole baskets.
+
+A shard numbers its own groups and items, as one machine does. Its messages are a `Summary`, then
+its items in the order of their numbers, then its rows.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+from pyspark.sql import DataFrame
+
+from sqlmine.baskets.encoding import counted_items
+from sqlmine.baskets.fingerprints import row_fingerprint
+from sqlmine.baskets.reading import read_baskets
+from sqlmine.mined import Intake
+from sqlmine.miners.spark.inputs import Input, Share, read_share
+from sqlmine.miners.spark.stages import Cluster, Message, by_hash
+from sqlmine.options.values import MIB
+from sqlmine.runtime.arrays import to_arrow
+from sqlmine.runtime.batching import joined_to
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import Source
+from sqlmine.sources.batches import evenly
+
+SUMMARY, ITEMS, ROWS = range(3)
+CHUNK_BYTES = 2 * MIB
+# The same in every process. A collision only puts two keys on one executor.
+ROUTING_SEEDS = 1, 2
+_BYTES_PER_RECEIVER = MIB // 16
+
+
+@dataclass
+class Summary:
+    """Of one shard, or of several together."""
+
+    group_keys: list[pa.Array]
+    baskets: np.ndarray  # N by group
+    intake: Intake
+    rows: int  # baskets, whatever their weights
+    occurrences: int
+    items: int  # different ones in each shard, added up
+    item_bytes: int
+
+
+def form_shards(given: Input, cluster: Cluster) -> tuple[DataFrame, int]:
+    """The shards, and their number."""
+    source = given.source
+    if not source.basket_columns:
+        work = partial(_shard_in_place, given.share, source)
+        return cluster.read(given.partitions, work), given.tasks
+    routed = cluster.read(given.partitions, partial(_route, given.share, source, given.shards))
+    return cluster.shuffle(routed, given.shards, partial(_shard, source)), given.shards
+
+
+def by_columns(batch: pa.RecordBatch, names: list[str], tasks: int) -> Iterator[Message]:
+    """Rows that agree in these columns go to the same task."""
+    return by_hash(batch, row_fingerprint([batch[n] for n in names], ROUTING_SEEDS).low, tasks)
+
+
+def _route(
+    share: Share,
+    source: Source,
+    shards: int,
+    batches: Iterator[pa.RecordBatch],
+    workspace: Workspace,
+) -> Iterator[Message]:
+    key = source.group_columns + source.basket_columns
+    # With many shards, rows wait until there are enough for a message to each.
+    enough = min(shards * _BYTES_PER_RECEIVER, workspace.budget() // 16)
+    pieces = read_share(share, source, batches, workspace)
+    for batch in joined_to(enough, pieces, pa.concat_batches):
+        yield from by_columns(batch, key, shards)
+
+
+def _shard_in_place(
+    share: Share, source: Source, batches: Iterator[pa.RecordBatch], workspace: Workspace
+) -> Iterator[Message]:
+    return _shard(source, read_share(share, source, batches, workspace), workspace)
+
+
+def _shard(
+    source: Source, batches: Iterator[pa.RecordBatch], workspace: Workspace
+) -> Iterator[Message]:
+    raw = read_baskets(replace(source, batches=lambda: evenly(batches)), workspace)
+    keys = list(raw.group_keys.values())
+    keys = keys or [pa.nulls(0, source.schema.field(name).type) for name in source.group_columns]
+    sizes = raw.table.rows, raw.table.items, raw.items.rows, sum(each.nbytes for each in raw.items)
+    yield Message(SUMMARY, Summary(keys, raw.baskets, raw.intake, *sizes))
+    for items, _, counts in counted_items(raw, workspace):
+        yield Message(ITEMS, items.append_column("count", to_arrow(counts)))
+    for stretch in raw.table.stretches(CHUNK_BYTES):
+        yield Message(ROWS, raw.table.read(stretch))

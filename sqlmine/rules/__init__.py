@@ -1,5 +1,0 @@
-"""Association rules from staged itemsets, with exact subset counts for every target."""
-
-from sqlmine.rules.derive import derive_rules
-
-__all__ = ["derive_rules"]

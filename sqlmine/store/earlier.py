@@ -1,0 +1,61 @@
+"""The stored runs that a new run can later be compared with."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import pyarrow as pa
+
+from sqlmine.engines import quote
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import Source
+from sqlmine.store.run import Run
+from sqlmine.store.schema import Schema
+from sqlmine.store.shape import SIDES
+from sqlmine.store.stored import reading
+
+_READING_SHARE = 0.15
+
+
+@dataclass
+class Earlier:
+    runs: list[Run]  # all have the new run's group columns and type of item
+    location: str
+    workspace: Workspace
+
+    @property
+    def kinds(self) -> list[str]:
+        return [kind for kind in SIDES if any(getattr(run, kind) for run in self.runs)]
+
+    @contextmanager
+    def reading(self, source: Source) -> Iterator[EarlierRows]:
+        with reading(self.location, self.workspace.options.schema, self.workspace) as schema:
+            schema.database.rebudget(_READING_SHARE)
+            yield EarlierRows(schema, self.runs, source)
+
+
+@dataclass
+class EarlierRows:
+    """Values come in the source's types, which a database may have widened."""
+
+    schema: Schema
+    runs: list[Run]
+    source: Source
+
+    def items(self) -> pa.Array:
+        """Each item once."""
+        query = " UNION ".join(
+            self.schema.stored_rows(run, "items", "DISTINCT item") for run in self.runs
+        )
+        items = self.schema.database.stream(query).read_all()["item"]
+        return items.combine_chunks().cast(self.source.item_type)
+
+    def rows(self, kind: str) -> Iterator[pa.RecordBatch]:
+        """The group columns and the lists of items, one run after another."""
+        source, lists = self.source, pa.list_(self.source.item_type)
+        types = [source.schema.field(column).type for column in source.group_columns]
+        types += [lists] * len(SIDES[kind])
+        columns = ", ".join(map(quote, [*source.group_names, *SIDES[kind]]))
+        for run in self.runs:
+            for batch in self.schema.database.stream(self.schema.stored_rows(run, kind, columns)):
+                yield batch.cast(pa.schema(zip(batch.schema.names, types, strict=True)))

@@ -1,0 +1,145 @@
+"""Other processes, killed processes and full disks."""
+
+import json
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+
+import sqlmine
+from sqlmine import BusyError
+from sqlmine.cli import main
+from sqlmine.store import holds
+from tests.store.helpers import ROOT, other_process, publish, shown_runs, statuses
+
+# Stops with its new rows written and not committed.
+STALLS_WHILE_PUBLISHING = """
+import sys
+from sqlmine.store import Run
+from tests.store.helpers import publish
+Run.finish = lambda *_: (print(flush=True), input())
+publish(sys.argv[1], 9)
+"""
+READS = "import duckdb, sys; file = duckdb.connect(sys.argv[1], True); print(flush=True); input()"
+FILLS_THE_DISK = """
+import resource, sys
+from sqlmine.cli import main
+resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)
+sys.exit(main(sys.argv[2:]))
+"""
+
+
+@pytest.fixture(autouse=True)
+def impatient(monkeypatch):
+    monkeypatch.setattr(holds, "BRIEFLY", 0)
+    monkeypatch.setattr(holds, "_AFTER_MINING", 0)
+
+
+def meanwhile(action):
+    """A source that acts while it is being read, when its run holds the name."""
+    yield from [["a", "b"]] * 200_000
+    action()
+
+
+def test_a_killed_run_leaves_the_old_result_and_no_lock(location, tmp_path, monkeypatch):
+    first = publish(location)
+    with other_process(STALLS_WHILE_PUBLISHING, location), pytest.raises(BusyError, match="--wait"):
+        publish(location)
+    monkeypatch.setattr(holds, "_AFTER_A_KILL", 60)  # a busy server is slow to notice the death
+    assert shown_runs(location) == {first.run.run_id}
+    assert {publish(location).run.run_id} == shown_runs(location)
+    assert statuses(location) == ["done", "interrupted", "done"]
+    assert {file.name for file in tmp_path.iterdir()} <= {"test.duckdb"}
+
+
+def test_a_second_run_of_a_name_is_refused_or_waits_and_other_names_go_ahead(location):
+    waiter = threading.Thread(target=publish, args=[location, 7], kwargs={"wait": "1m"})
+
+    def others():
+        with pytest.raises(BusyError, match="'shop'"):
+            publish(location)
+        with pytest.raises(BusyError):
+            sqlmine.drop("shop", location)
+        publish(location, name="other")
+        waiter.start()
+
+    sqlmine.mine(meanwhile(others), min_count=1, out=location, name="shop")
+    waiter.join()
+    assert sqlmine.open("shop", location).run.baskets == 7
+    assert statuses(location) == ["done"] * 3
+
+
+def test_a_reader_of_the_file_is_noticed_before_mining(tmp_path):
+    publish(file := str(tmp_path / "test.duckdb"))
+    with other_process(READS, file) as reader:
+        with pytest.raises(BusyError, match=f"PID {reader.pid}"):
+            sqlmine.mine(meanwhile(pytest.fail), min_count=1, out=file, name="shop")
+        with pytest.raises(BusyError):
+            sqlmine.mine("shop_itemsets", db=file, item="items", min_count=1)
+        assert sqlmine.open("shop", file).itemsets().num_rows == 7
+
+
+def test_work_that_finds_the_file_busy_is_kept_and_can_be_published(tmp_path):
+    first = publish(file := str(tmp_path / "test.duckdb"))
+    reader = other_process(READS, file)
+    with pytest.raises(BusyError, match="sqlmine publish shop --db") as busy:
+        options = {"min_count": 1, "min_confidence": 1, "out": file, "name": "shop"}
+        sqlmine.mine(meanwhile(reader.__enter__), **options)
+    reader.__exit__(None, None, None)
+    [kept] = tmp_path.glob("*.unpublished.duckdb")
+    assert str(kept) in str(busy.value)
+    assert shown_runs(file) == {first.run.run_id}
+
+    assert main(["publish", "shop", "--db", file]) == 0
+    result = sqlmine.open("shop", file)
+    assert shown_runs(file) == {result.run.run_id}
+    assert result.rules()["count"].to_pylist() == [200_000] * 2
+    assert statuses(file) == ["done", "failed", "done"]
+    assert list(tmp_path.iterdir()) == [Path(file)]
+    assert main(["publish", "shop", "--db", file]) == 2
+
+
+def test_a_full_disk_leaves_the_old_result(tmp_path, no_bytecode):
+    first = publish(file := str(tmp_path / "test.duckdb"))
+    (source := tmp_path / "wide.dat").write_text(" ".join(f"item{n}" for n in range(18)))
+    room = str(Path(file).stat().st_size + 100_000)
+    arguments = ["mine", source, "--min-count", "1", "--out", file, "--name", "shop"]
+    command = [sys.executable, "-c", FILLS_THE_DISK, room, *arguments]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert (done.returncode, "disk is full" in done.stderr) == (1, True), done.stderr
+    assert shown_runs(file) == {first.run.run_id}
+    assert {publish(file).run.run_id} == shown_runs(file)
+    assert statuses(file) == ["done", "failed", "done"]
+
+
+def test_an_interrupted_first_run_leaves_no_file(tmp_path):
+    def interrupt():
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        sqlmine.mine(meanwhile(interrupt), min_count=1, out=tmp_path / "test.duckdb")
+    assert not list(tmp_path.iterdir())
+
+
+def test_long_items_are_published_inside_the_memory_limit(tmp_path):
+    (source := tmp_path / "long.dat").write_text(" ".join(f"{n:0>99}x" for n in range(40)))
+    options = ["--min-count", "1", "--min-size", "36", "--memory-limit", "512MB", "--json"]
+    command = [sys.executable, "-m", "sqlmine", "mine", source, "--out", tmp_path / "db", *options]
+    done = subprocess.run(command, cwd=ROOT, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    summary = json.loads(done.stdout)
+    assert summary["itemsets"] == 102_091
+    assert (summary["peak_memory"] or 0) <= 512 * 2**20
+
+
+def test_a_failed_run_gives_back_the_space_of_a_failed_write(tmp_path):
+    first = publish(file := tmp_path / "test.duckdb", items=range(12))
+    itemsets, size = first.itemsets(), file.stat().st_size
+    with file.open("ab") as left_by_a_full_disk:
+        left_by_a_full_disk.write(bytes(20 * 2**20))
+    with pytest.raises(sqlmine.LimitError):
+        publish(file, items=range(12), max_itemsets=1)
+    assert file.stat().st_size < size + 2**21
+    assert first.itemsets() == itemsets

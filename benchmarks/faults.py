@@ -22,7 +22,7 @@ import pyarrow.parquet as pq
 import sqlmine
 from benchmarks.harness.answers import digest_arrow
 from sqlmine.engines import connect
-from sqlmine.store.shape import KINDS
+from sqlmine.store.relations import KINDS
 from tests.cluster import SERVER_USER, Cluster
 from tests.jobs.faults import Subject, fill_disk, kill_while_mining, small_disk, stop_server
 from tests.jobs.support import write_jobs

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 lazy import pyarrow.parquet as pq
 
 from sqlmine.analysis.files import replacing
-from sqlmine.analysis.inquiry import Inquiry, checked
+from sqlmine.analysis.session import ResultSession, checked
 from sqlmine.analysis.spreadsheet import csv_header, csv_lines
 from sqlmine.analysis.text import as_json, as_text, concatenated, is_number, joined
 from sqlmine.errors import InputError, RunError
@@ -30,14 +30,14 @@ _SLICE_BYTES = MIB
 _FIMI = ("items", "antecedent", "consequent"), ("count", "weighted_count", "confidence", "lift")
 
 
-def export_rows(inquiry: Inquiry, out: Target, what: str, format: str | None) -> int:
+def export_rows(session: ResultSession, out: Target, what: str, format: str | None) -> int:
     """Returns the number of rows. A path is replaced atomically; an open file gets CSV."""
     what = checked("what", what, one_of(*RELATIONS))
     format = chosen_format(out, format)
-    _refuse_impossible(inquiry, what, format)
+    _refuse_impossible(session, what, format)
     if not isinstance(out, str | os.PathLike):
         try:
-            return _write(inquiry, what, format, out)
+            return _write(session, what, format, out)
         except BrokenPipeError:
             raise
         except OSError as error:  # or a full disk would be blamed on the scratch folder
@@ -45,7 +45,7 @@ def export_rows(inquiry: Inquiry, out: Target, what: str, format: str | None) ->
     with replacing(out) as file:
         if format == "csv":
             file.write(codecs.BOM_UTF8)  # without it, Excel misreads all but ASCII
-        return _write(inquiry, what, format, file)
+        return _write(session, what, format, file)
 
 
 def chosen_format(out: Target, given: str | None) -> str:
@@ -61,25 +61,25 @@ def chosen_format(out: Target, given: str | None) -> str:
     )
 
 
-def _refuse_impossible(inquiry: Inquiry, what: str, format: str) -> None:
-    result = inquiry.result
+def _refuse_impossible(session: ResultSession, what: str, format: str) -> None:
+    result = session.result
     if what not in result.relations:
         raise InputError(f"{result.name!r} has no {what}. Mine it with --min-confidence.")
-    if what == "itemset_items" and inquiry.group:
+    if what == "itemset_items" and session.group:
         raise InputError("itemset_items has no group columns. Drop --group, or export itemsets.")
     if format == "fimi" and what not in ("itemsets", "rules"):
         raise InputError(f"FIMI text holds itemsets or rules. Export {what} as CSV or Parquet.")
-    if format == "fimi" and set(result.group_names) - inquiry.group.keys():
+    if format == "fimi" and set(result.group_names) - session.group.keys():
         choice = " ".join(f"--group {name}=VALUE" for name in result.group_names)
         raise InputError(
             f"FIMI text has no place for groups. Choose one with {choice}, or use CSV or Parquet."
         )
 
 
-def _write(inquiry: Inquiry, what: str, format: str, file: IO[bytes]) -> int:
-    run, workspace = inquiry.result.run, inquiry.workspace
-    workspace.phase("exporting", None if inquiry.group else getattr(run, what, None))
-    inquiry.database.rebudget(min(0.3, _SCAN_BYTES / workspace.budget()))
+def _write(session: ResultSession, what: str, format: str, file: IO[bytes]) -> int:
+    run, workspace = session.result.run, session.workspace
+    workspace.phase("exporting", None if session.group else getattr(run, what, None))
+    session.database.rebudget(min(0.3, _SCAN_BYTES / workspace.budget()))
     written = 0
 
     def counting(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
@@ -89,7 +89,7 @@ def _write(inquiry: Inquiry, what: str, format: str, file: IO[bytes]) -> int:
             written += batch.num_rows
             workspace.progress.advance(batch.num_rows)
 
-    with inquiry.stream("rows", relation=what) as reader:
+    with session.stream("rows", relation=what) as reader:
         if format == "parquet":
             _write_parquet(reader.schema, counting(reader), file)
         else:

@@ -19,7 +19,7 @@ _DUCKDB_MARK = slice(8, 12), b"DUCK"
 def replacing(given: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
     path = Path(given).expanduser().resolve()
     try:
-        _refuse_precious(path)
+        refuse_overwriting_input(path)
         _sweep(path.parent)
         draft, file = _new_draft(path.parent)
     except OSError as error:
@@ -57,7 +57,7 @@ def _sweep(folder: Path) -> None:
             draft.unlink()
 
 
-def _refuse_precious(path: Path) -> None:
+def refuse_overwriting_input(path: Path) -> None:
     """For `mine`, --out names a database, so one may be given here by habit."""
     if not path.exists():
         return

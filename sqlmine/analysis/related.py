@@ -5,7 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlmine.analysis.inquiry import Inquiry, checked
+from sqlmine.analysis.session import ResultSession, checked
 from sqlmine.analysis.text import as_text
 from sqlmine.engines import quote
 from sqlmine.errors import InputError, did_you_mean
@@ -16,21 +16,21 @@ RANKINGS = ("lift", "confidence", "count")
 _SUGGESTIONS_FROM = 20_000  # the most frequent items
 
 
-def find_related(inquiry: Inquiry, items: Any, by: str, limit: Any) -> tuple[pa.Table, int]:
+def find_related(session: ResultSession, items: Any, by: str, limit: Any) -> tuple[pa.Table, int]:
     """The best `limit` items of each group, and how many rows there would be with no limit."""
     by = checked("by", by, one_of(*RANKINGS))
     limit = LARGEST_COUNT if limit is None else checked("limit", limit, whole(1))
-    given = {item.as_py(): item for item in (_stored(inquiry, item) for item in several(items))}
+    given = {item.as_py(): item for item in (_stored(session, item) for item in several(items))}
     if not given:
         raise InputError("Name at least one item.")
-    options = inquiry.result.run.options
+    options = session.result.run.options
     if len(given) >= options.get("max_size", LARGEST_COUNT):
         raise InputError(
-            f"{inquiry.result.name!r} was mined with --max-size {options['max_size']}, which "
+            f"{session.result.name!r} was mined with --max-size {options['max_size']}, which "
             "leaves no room for another item. Name fewer items, or mine with a larger size."
         )
     required = options.get("require_item", [])
-    required = typed_items(required, inquiry.item_type).to_pylist()
+    required = typed_items(required, session.item_type).to_pylist()
 
     def is_complete(size: int) -> bool:
         """Whether the highest count among stored supersets is a set's own count, at this size."""
@@ -45,10 +45,10 @@ def find_related(inquiry: Inquiry, items: Any, by: str, limit: Any) -> tuple[pa.
         given_count = "sqlmine_alone"
     else:
         given_count = "sqlmine_together" if is_complete(len(given)) else "CAST(NULL AS BIGINT)"
-    groups = ", ".join(map(quote, inquiry.result.group_names))
-    rows = inquiry.table(
+    groups = ", ".join(map(quote, session.result.group_names))
+    rows = session.table(
         "related",
-        given=", ".join(map(inquiry.bind, given.values())),
+        given=", ".join(map(session.bind, given.values())),
         longest=len(given) + 1
         if exact and options.get("target", "all") == "all"
         else LARGEST_COUNT,
@@ -64,16 +64,16 @@ def find_related(inquiry: Inquiry, items: Any, by: str, limit: Any) -> tuple[pa.
     return rows, total
 
 
-def _stored(inquiry: Inquiry, typed: Any) -> pa.Scalar:
+def _stored(session: ResultSession, typed: Any) -> pa.Scalar:
     """The frequent item that was meant: as typed, or as a text file's reader would clean it."""
     for from_text in (False, True):
         with suppress(InputError):
-            item = typed_items([typed], inquiry.item_type, from_text=from_text)[0]
-            if inquiry.table("items", wanted=f"item = {inquiry.bind(item)}", limit=1).num_rows:
+            item = typed_items([typed], session.item_type, from_text=from_text)[0]
+            if session.table("items", wanted=f"item = {session.bind(item)}", limit=1).num_rows:
                 return item
-    known = inquiry.table("items", wanted="TRUE", limit=_SUGGESTIONS_FROM)["item"]
+    known = session.table("items", wanted="TRUE", limit=_SUGGESTIONS_FROM)["item"]
     nearest = did_you_mean(str(typed), as_text(known.combine_chunks()).to_pylist())
     raise InputError(
-        f"{typed!r} is not among the frequent items of {inquiry.result.name!r}."
+        f"{typed!r} is not among the frequent items of {session.result.name!r}."
         + (nearest or " Check its spelling, or mine with a lower threshold.")
     )

@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlmine.analysis.files import replacing
-from sqlmine.analysis.inquiry import Inquiry, checked
+from sqlmine.analysis.session import ResultSession, checked
 from sqlmine.analysis.text import as_text, is_list
 from sqlmine.errors import InputError, LimitError
 from sqlmine.options import flag
@@ -26,27 +26,27 @@ _GRID = {"per_decade": 24, "per_unit": 50}
 _RULE_COLUMNS = "antecedent, consequent, count, support, confidence, lift, p_value"
 
 
-def write_report(inquiry: Inquiry, out: str | os.PathLike[str] | None, limit: Any) -> Path:
+def write_report(session: ResultSession, out: str | os.PathLike[str] | None, limit: Any) -> Path:
     """`limit` bounds the itemsets, and the rules, that the page lists one by one."""
     limit = checked("limit", limit)
     if not 3 <= limit <= _MOST_ROWS:
         raise InputError(f"--limit must be from 3 to {_MOST_ROWS:,}. For more, use sqlmine export.")
-    path = Path(out or re.sub(r"[^\w.-]", "_", inquiry.result.name) + ".html")
+    path = Path(out or re.sub(r"[^\w.-]", "_", session.result.name) + ".html")
     if path.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"The report's name must end in .html. To read from {path}, pass --db.")
     page = files("sqlmine.analysis") / "page"
     parts = {
         "plotly": _plotly(),
-        "title": escape(inquiry.result.name),
+        "title": escape(session.result.name),
         "style": (page / "report.css").read_text("utf-8"),
         "script": "\n".join(
             (page / f"{name}.js").read_text("utf-8") for name in ("charts", "graph", "report")
         ),
     }
     with replacing(path) as file:
-        inquiry.workspace.phase("summarising")
+        session.workspace.phase("summarising")
         # With no "<" in it, no item's name can end the script element.
-        parts["data"] = json.dumps(_figures(inquiry, limit), default=str).replace("<", "\\u003c")
+        parts["data"] = json.dumps(_figures(session, limit), default=str).replace("<", "\\u003c")
         template = (page / "report.html").read_text("utf-8")
         for position, piece in enumerate(re.split(r"\{\{(\w+)\}\}", template)):
             file.write((parts[piece] if position % 2 else piece).encode())
@@ -59,12 +59,12 @@ def _plotly() -> str:
     return (files("plotly") / "package_data" / "plotly.min.js").read_text("utf-8")
 
 
-def _figures(inquiry: Inquiry, limit: int) -> dict[str, Any]:
-    result, run = inquiry.result, inquiry.result.run
-    sizes = inquiry.table("sizes").to_pydict()
-    count = "weighted_count" if "weighted_count" in inquiry.columns.names else "count"
+def _figures(session: ResultSession, limit: int) -> dict[str, Any]:
+    result, run = session.result, session.result.run
+    sizes = session.table("sizes").to_pydict()
+    count = "weighted_count" if "weighted_count" in session.columns.names else "count"
     itemsets = _leading(
-        inquiry,
+        session,
         sum(sizes["itemsets"]),
         limit,
         [f"size = 1, {count} DESC", f"{count} DESC", f"size DESC, {count} DESC"],
@@ -77,15 +77,15 @@ def _figures(inquiry: Inquiry, limit: int) -> dict[str, Any]:
         "run": result.summary(),
         "options": [[flag(name), value] for name, value in run.options.items()],
         "groups": result.group_names,
-        "chosen": [f"{name} = {value}" for name, value in inquiry.group.items()],
+        "chosen": [f"{name} = {value}" for name, value in session.group.items()],
         "sizes": sizes,
         "itemsets": itemsets,
     }
     if run.rules:
-        density = inquiry.table("rule_density", **_GRID).to_pydict()
+        density = session.table("rule_density", **_GRID).to_pydict()
         figures["density"] = density | _GRID
         figures["rules"] = _leading(
-            inquiry,
+            session,
             sum(density["rules"]),
             limit,
             ["lift DESC, count DESC", "confidence DESC, count DESC", "count DESC, lift DESC"],
@@ -98,26 +98,26 @@ def _figures(inquiry: Inquiry, limit: int) -> dict[str, Any]:
 
 
 def _leading(
-    inquiry: Inquiry, total: int, limit: int, rankings: list[str], **fragments: str
+    session: ResultSession, total: int, limit: int, rankings: list[str], **fragments: str
 ) -> dict[str, Any]:
     """All rows if they fit the limit, and else a third of it by each ranking."""
     each = limit if total <= limit else limit // 3
     first, second, third = rankings
-    ids = inquiry.sql(
+    ids = session.sql(
         "leading_ids", first=first, second=second, third=third, limit=each, **fragments
     )
     rows = None
     with suppress(LimitError):  # the database's own refusal would not name --limit
-        [size] = inquiry.table("leading_size", ids=ids, **fragments).to_pylist()
-        if _BYTES_PER_WORD * size["words"] + _COPIES * size["bytes"] <= inquiry.workspace.budget():
-            rows = inquiry.table("leading", ids=ids, first=first, **fragments)
+        [size] = session.table("leading_size", ids=ids, **fragments).to_pylist()
+        if _BYTES_PER_WORD * size["words"] + _COPIES * size["bytes"] <= session.workspace.budget():
+            rows = session.table("leading", ids=ids, first=first, **fragments)
     if rows is None:
         raise LimitError(
             f"The {fragments['relation']} that the report would list are too long to fit in "
             "memory. Lower --limit, raise --memory-limit, or use sqlmine export."
         )
     columns = [
-        _for_script(column.combine_chunks(), measure=name not in inquiry.result.group_names)
+        _for_script(column.combine_chunks(), measure=name not in session.result.group_names)
         for name, column in zip(rows.column_names, rows.columns, strict=True)
     ]
     return {"total": total, "each": each, "names": rows.column_names, "columns": columns}

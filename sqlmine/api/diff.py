@@ -15,9 +15,9 @@ from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store import Run
 from sqlmine.store.differences import comparable, difference
-from sqlmine.store.schema import Schema
-from sqlmine.store.shape import SIDES
-from sqlmine.store.stored import DEFAULT_DATABASE, kept_runs, reading
+from sqlmine.store.relations import SIDES
+from sqlmine.store.run_log import RunLog
+from sqlmine.store.stored_result import DEFAULT_DATABASE, kept_runs, reading
 
 CHANGES = ("new", "gone", "rising", "falling")
 
@@ -91,7 +91,7 @@ class Diff:
             schema.database.alias(self._relations(schema))
             yield schema.database
 
-    def _relations(self, schema: Schema) -> dict[str, str]:
+    def _relations(self, schema: RunLog) -> dict[str, str]:
         name = self.new.name
         kept = [run.started_at for run in kept_runs(schema, name)]
         pair = [self.new.started_at, self.old.started_at]

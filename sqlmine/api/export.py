@@ -3,7 +3,7 @@
 from typing import Any
 
 from sqlmine.analysis.export import Target, export_rows
-from sqlmine.analysis.inquiry import inquire
+from sqlmine.analysis.session import result_session
 from sqlmine.store import Result
 
 
@@ -20,5 +20,5 @@ def export(
     `format` is parquet, csv or fimi; by default the path's suffix tells. A path is replaced
     atomically. `result` and the options are as for `related`.
     """
-    with inquire(result, **options) as inquiry:
-        return export_rows(inquiry, out, what, format)
+    with result_session(result, **options) as session:
+        return export_rows(session, out, what, format)

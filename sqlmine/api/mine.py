@@ -9,7 +9,7 @@ from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
 from sqlmine.store import Result, open_destination
-from sqlmine.store.earlier import Earlier
+from sqlmine.store.previous_runs import PreviousRuns
 lazy from sqlmine.api.spark import run_on_spark
 
 
@@ -29,12 +29,12 @@ def run(given: Any, workspace: Workspace) -> Result:
         return run_on_spark(given, workspace)
     with open_destination(workspace) as destination:
         with open_source(given, workspace) as source:
-            claim = destination.claim(source)
-            mined = _mine(source, claim.stored.earlier, workspace)
-        return claim.publish(mined)
+            pending = destination.claim(source)
+            mined = _mine(source, pending.stored.earlier, workspace)
+        return pending.publish(mined)
 
 
-def _mine(source: Source, earlier: Earlier | None, workspace: Workspace) -> Mined:
+def _mine(source: Source, earlier: PreviousRuns | None, workspace: Workspace) -> Mined:
     """Returning frees the miner's memory for publishing."""
     with open_mining(source, earlier, workspace) as mining:
         itemsets = mining.search()

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from sqlmine.mined import Mined, Miner, StagedItemsets
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
-from sqlmine.store.earlier import Earlier
+from sqlmine.store.previous_runs import PreviousRuns
 lazy from sqlmine.derive.recount import Recount
 lazy from sqlmine.derive.rules import derive_rules
 lazy from sqlmine.miners.lcm import open_lcm
@@ -40,7 +40,9 @@ class Mining:
 
 
 @contextmanager
-def open_mining(source: Source, earlier: Earlier | None, workspace: Workspace) -> Iterator[Mining]:
+def open_mining(
+    source: Source, earlier: PreviousRuns | None, workspace: Workspace
+) -> Iterator[Mining]:
     source.check_named_items(workspace.options)
     recount = None
     if earlier:

@@ -4,8 +4,8 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlmine.analysis.inquiry import inquire
 from sqlmine.analysis.related import find_related
+from sqlmine.analysis.session import result_session
 from sqlmine.store import Result
 
 
@@ -17,5 +17,5 @@ def related(
     `result` is a Result or a stored one's name. The options are those of `sqlmine related`:
     `db`, `schema`, `group` (a dict), `memory_limit`, `threads` and `work_dir`.
     """
-    with inquire(result, **options) as inquiry:
-        return find_related(inquiry, items, by, limit)[0]
+    with result_session(result, **options) as session:
+        return find_related(session, items, by, limit)[0]

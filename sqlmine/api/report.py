@@ -4,8 +4,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from sqlmine.analysis.inquiry import inquire
 from sqlmine.analysis.report import DEFAULT_LIMIT, write_report
+from sqlmine.analysis.session import result_session
 from sqlmine.store import Result
 
 
@@ -21,5 +21,5 @@ def report(
     It lists at most `limit` itemsets and as many rules. `result` and the options are as for
     `related`.
     """
-    with inquire(result, **options) as inquiry:
-        return write_report(inquiry, out, limit)
+    with result_session(result, **options) as session:
+        return write_report(session, out, limit)

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.store import Result, upkeep
-from sqlmine.store.stored import DEFAULT_DATABASE
+from sqlmine.store import Result, admin
+from sqlmine.store.stored_result import DEFAULT_DATABASE
 
 Location = str | os.PathLike[str]
 
@@ -22,7 +22,7 @@ def runs(
 ) -> pa.Table:
     """The rows of sqlmine_runs, for one name or for all, newest first."""
     with _workspace(name=name, out=db, schema=schema) as workspace:
-        return upkeep.list_runs(workspace, limit)
+        return admin.list_runs(workspace, limit)
 
 
 def drop(
@@ -30,7 +30,7 @@ def drop(
 ) -> None:
     """Remove a result and the earlier runs kept with it. Its records in sqlmine_runs stay."""
     with _workspace(name=name, out=db, schema=schema, wait=wait) as workspace:
-        upkeep.drop_result(workspace)
+        admin.drop_result(workspace)
 
 
 def publish(
@@ -38,7 +38,7 @@ def publish(
 ) -> Result:
     """Publish the result that a run set aside because the DuckDB file `db` was busy."""
     with _workspace(name=name, out=db, schema=schema, wait=wait) as workspace:
-        return upkeep.publish_waiting(workspace)
+        return admin.publish_waiting(workspace)
 
 
 def _workspace(**options: Any) -> Workspace:

@@ -44,11 +44,11 @@ def run_on_spark(given: Any, workspace: Workspace) -> Result:
                         itemsets = mining.search()
                     mined = mining.derive(itemsets)
                     return folder.publish(miner.found, mined)
-            claim = destination.claim(source)
+            pending = destination.claim(source)
             mining = Mining(source, SparkLcm(rows, cluster, workspace), workspace)
             mined = mining.derive(mining.search())
             del mining  # its memory is for publishing
-        return claim.publish(mined)
+        return pending.publish(mined)
 
 
 def to_spark(

@@ -4,7 +4,7 @@ import argparse
 
 import sqlmine
 from sqlmine.cli.arguments import Parser, add_format, add_options, add_result, given_options
-from sqlmine.cli.terminal import harmless
+from sqlmine.cli.terminal import escape_control_chars
 from sqlmine.errors import InputError, counted
 from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT
@@ -12,7 +12,7 @@ lazy from sqlmine.api.diff import Diff, count_changes
 lazy from sqlmine.cli.output import print_rows, print_table
 lazy from sqlmine.engines import Database, literal, quote
 lazy from sqlmine.runtime.workspace import Workspace
-lazy from sqlmine.store.shape import SIDES
+lazy from sqlmine.store.relations import SIDES
 
 EXAMPLES = """
 sqlmine diff weekly
@@ -65,7 +65,7 @@ def _print_overview(diff: Diff, database: Database, args: argparse.Namespace) ->
         f"{counted(run.baskets or 0, 'basket')})"
         for run in (diff.old, diff.new)
     )
-    print(harmless(f"{diff.new.name}: from {old} to {new}."))
+    print(escape_control_chars(f"{diff.new.name}: from {old} to {new}."))
     for kind in [args.what] if args.what else diff.kinds:
         counts = count_changes(database, kind)
         print(f"\n{kind.title()}: {', '.join(f'{n:,} {change}' for change, n in counts.items())}.")

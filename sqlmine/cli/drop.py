@@ -4,7 +4,7 @@ import argparse
 
 import sqlmine
 from sqlmine.cli.arguments import Parser, add_options, add_result
-from sqlmine.cli.terminal import harmless
+from sqlmine.cli.terminal import escape_control_chars
 
 EXAMPLES = """
 sqlmine drop sales
@@ -19,4 +19,4 @@ def configure(parser: Parser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     sqlmine.drop(args.name, args.db, args.schema, wait=args.wait)
-    print(harmless(f"Dropped {args.name}."))
+    print(escape_control_chars(f"Dropped {args.name}."))

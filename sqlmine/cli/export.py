@@ -4,8 +4,8 @@ import argparse
 import sys
 
 from sqlmine.cli.arguments import Parser
-from sqlmine.cli.inquiry import add_inquiry, open_inquiry
-from sqlmine.cli.terminal import harmless
+from sqlmine.cli.session import add_result_session, open_result_session
+from sqlmine.cli.terminal import escape_control_chars
 from sqlmine.errors import InputError, counted
 lazy from sqlmine.analysis.export import export_rows
 lazy from sqlmine.cli.output import data_sink
@@ -30,7 +30,7 @@ def configure(parser: Parser) -> None:
     parser.add_argument(
         "--format", metavar="parquet|csv|fimi", help="(default: by FILE's suffix; csv on stdout)"
     )
-    add_inquiry(parser)
+    add_result_session(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -39,7 +39,7 @@ def run(args: argparse.Namespace) -> None:
     on_screen = out == "-" and sys.stdout.isatty()
     if on_screen and args.format == "parquet":
         raise InputError("Parquet is not for a terminal. Pass --out FILE.")
-    with open_inquiry(args, quiet=on_screen) as inquiry:
-        rows = export_rows(inquiry, data_sink() if out == "-" else out, args.what, args.format)
+    with open_result_session(args, quiet=on_screen) as session:
+        rows = export_rows(session, data_sink() if out == "-" else out, args.what, args.format)
     if out != "-":
-        print(harmless(f"Wrote {counted(rows, 'row')} to {out}."))
+        print(escape_control_chars(f"Wrote {counted(rows, 'row')} to {out}."))

@@ -12,17 +12,17 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlmine.cli.terminal import harmless, width
+from sqlmine.cli.terminal import escape_control_chars, width
 from sqlmine.engines.postgres.types import unpadded
 lazy from sqlmine.analysis.spreadsheet import csv_header, csv_lines
 
-type Rows = pa.Table | pa.RecordBatchReader
+type Printable = pa.Table | pa.RecordBatchReader
 
 _PAGE_ROWS = 2000
 _WIDEST_PADDING = 100  # a longer cell is shown whole, but does not widen the other rows
 
 
-def print_rows(rows: Rows, format: str = "table") -> None:
+def print_rows(rows: Printable, format: str = "table") -> None:
     """A reader is printed in bounded memory."""
     {"table": print_table, "csv": _print_csv, "json": _print_json_rows}[format](rows)
 
@@ -31,13 +31,13 @@ def print_json(value: Any) -> None:
     print(json.dumps(_plain(value), indent=2))
 
 
-def print_table(rows: Rows, indent: str = "", list_width: float = math.inf) -> None:
+def print_table(rows: Printable, indent: str = "", list_width: float = math.inf) -> None:
     """A list wider than `list_width` ends with the number of items that were left out."""
     names = rows.schema.names
     numeric = [
         pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in rows.schema.types
     ]
-    lines, widths = [[harmless(name) for name in names]], [0] * len(names)
+    lines, widths = [[escape_control_chars(name) for name in names]], [0] * len(names)
 
     def flush() -> None:
         for position, column in enumerate(zip(*lines, strict=True)):
@@ -76,11 +76,11 @@ def _cell(value: Any, column: str, list_width: float) -> str:
         return _measure(value, column)
     if isinstance(value, datetime):
         return value.isoformat(" ", "seconds")
-    return harmless(str(value))
+    return escape_control_chars(str(value))
 
 
 def _member(item: Any) -> str:
-    text = harmless(str(item))
+    text = escape_control_chars(str(item))
     unclear = not text or text != text.strip() or any(mark in text for mark in ',{}"')
     return '"' + text.replace('"', '""') + '"' if unclear else text
 
@@ -93,7 +93,7 @@ def _measure(value: float, column: str) -> str:
     return f"{value:.2f}" if abs(value) >= 0.1 else f"{value:.2g}"
 
 
-def _print_csv(rows: Rows) -> None:
+def _print_csv(rows: Printable) -> None:
 
     sys.stdout.flush()
     sink = data_sink()
@@ -109,11 +109,11 @@ def data_sink() -> Any:
 class _Screen(io.RawIOBase):
     def write(self, data: Any) -> int:
         lines = bytes(data).decode(errors="backslashreplace").split("\n")
-        sys.stdout.write("\n".join(map(harmless, lines)))
+        sys.stdout.write("\n".join(map(escape_control_chars, lines)))
         return len(data)
 
 
-def _print_json_rows(rows: Rows) -> None:
+def _print_json_rows(rows: Printable) -> None:
     separator = "\n"
     print("[", end="")
     for page in _pages(rows):
@@ -137,7 +137,7 @@ def _plain(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-def _pages(rows: Rows) -> Iterator[pa.RecordBatch]:
+def _pages(rows: Printable) -> Iterator[pa.RecordBatch]:
     for batch in rows.to_batches() if isinstance(rows, pa.Table) else rows:
         for start in range(0, batch.num_rows, _PAGE_ROWS):
             yield batch.slice(start, _PAGE_ROWS)

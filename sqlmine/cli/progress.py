@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
-from sqlmine.cli.terminal import harmless
+from sqlmine.cli.terminal import escape_control_chars
 from sqlmine.runtime.progress import Progress
 
 _ERASE_LINE = "\r\x1b[K"
@@ -54,7 +54,7 @@ class Display(Progress):
         self._said: set[str] = set()
 
     def phase(self, name: str, total: float | None = None) -> None:
-        self._phase = Phase(harmless(name), total)
+        self._phase = Phase(escape_control_chars(name), total)
 
     def advance(self, amount: float) -> None:
         with self._lock:
@@ -63,7 +63,7 @@ class Display(Progress):
     def note(self, message: str) -> None:
         if message not in self._said:
             self._said.add(message)
-            self.say(harmless(message))
+            self.say(escape_control_chars(message))
 
     def follow(self) -> None:
         if not self.finished.wait(self.silent_seconds):

@@ -4,7 +4,7 @@ import argparse
 
 import sqlmine
 from sqlmine.cli.arguments import Parser, add_options, add_result
-from sqlmine.cli.terminal import harmless
+from sqlmine.cli.terminal import escape_control_chars
 
 EXAMPLES = """
 # after a run ended with "The result is kept in ..."
@@ -19,4 +19,4 @@ def configure(parser: Parser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     result = sqlmine.publish(args.name, args.db, args.schema, wait=args.wait)
-    print(harmless(f"Published {result.name} in {result.location}."))
+    print(escape_control_chars(f"Published {result.name} in {result.location}."))

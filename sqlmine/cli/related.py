@@ -3,7 +3,7 @@
 import argparse
 
 from sqlmine.cli.arguments import Parser, add_format
-from sqlmine.cli.inquiry import add_inquiry, open_inquiry
+from sqlmine.cli.session import add_result_session, open_result_session
 from sqlmine.cli.terminal import complain
 lazy from sqlmine.analysis.related import find_related
 lazy from sqlmine.cli.output import print_rows
@@ -18,7 +18,7 @@ _TABLE_ROWS = 20
 
 
 def configure(parser: Parser) -> None:
-    add_inquiry(parser)
+    add_result_session(parser)
     parser.add_argument("items", metavar="ITEM", nargs="+", help="items that are in the basket")
     parser.add_argument(
         "--by", metavar="lift|confidence|count", default="lift", help="ranking (default: lift)"
@@ -34,8 +34,8 @@ def configure(parser: Parser) -> None:
 def run(args: argparse.Namespace) -> None:
 
     limit = args.limit or (_TABLE_ROWS if args.format == "table" else None)
-    with open_inquiry(args) as inquiry:
-        rows, total = find_related(inquiry, args.items, args.by, limit)
+    with open_result_session(args) as session:
+        rows, total = find_related(session, args.items, args.by, limit)
     print_rows(rows, args.format)
     if not total:
         complain("No stored itemset holds these items and another. Mine with a lower threshold.")

@@ -3,8 +3,8 @@
 import argparse
 
 from sqlmine.cli.arguments import Parser
-from sqlmine.cli.inquiry import add_inquiry, open_inquiry
-from sqlmine.cli.terminal import harmless
+from sqlmine.cli.session import add_result_session, open_result_session
+from sqlmine.cli.terminal import escape_control_chars
 lazy from sqlmine.analysis.report import DEFAULT_LIMIT, write_report
 
 EXAMPLES = """
@@ -18,12 +18,12 @@ def configure(parser: Parser) -> None:
     parser.add_argument(
         "--limit", metavar="N", help="most itemsets, and most rules, to list (default: 6,000)"
     )
-    add_inquiry(parser)
+    add_result_session(parser)
 
 
 def run(args: argparse.Namespace) -> None:
 
     out = vars(args).pop("out")  # not the --out of Options, which is a database
-    with open_inquiry(args) as inquiry:
-        path = write_report(inquiry, out, args.limit or DEFAULT_LIMIT)
-    print(harmless(f"Wrote {path}. Open it in a browser."))
+    with open_result_session(args) as session:
+        path = write_report(session, out, args.limit or DEFAULT_LIMIT)
+    print(escape_control_chars(f"Wrote {path}. Open it in a browser."))

@@ -4,7 +4,7 @@ import argparse
 
 from sqlmine.cli import explain
 from sqlmine.cli.arguments import Parser, add_json, add_options, add_quiet, given_options
-from sqlmine.cli.terminal import complain, harmless
+from sqlmine.cli.terminal import complain, escape_control_chars
 from sqlmine.errors import InputError
 lazy from sqlmine.cli.output import print_json
 lazy from sqlmine.cli.progress import show_progress
@@ -73,4 +73,4 @@ def _tell(outcome: Outcome, as_json: bool) -> None:
         outcome.error = explain(outcome.error)
         complain(f"error in job {outcome.job}: {outcome.error}")
     if not as_json:
-        print(harmless(str(outcome)), flush=True)
+        print(escape_control_chars(str(outcome)), flush=True)

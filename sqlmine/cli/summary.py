@@ -6,7 +6,7 @@ from typing import Any
 
 from sqlmine.cli.arguments import DEFAULT_DATABASE
 from sqlmine.cli.output import print_table
-from sqlmine.cli.terminal import harmless
+from sqlmine.cli.terminal import escape_control_chars
 from sqlmine.engines import quote
 from sqlmine.errors import counted
 from sqlmine.options import Options
@@ -18,12 +18,12 @@ _LIST_WIDTH = 48
 
 def print_summary(result: Result, options: Options) -> None:
     for line in [_found(result, options), *_remarks(result, options)]:
-        print(harmless(line))
+        print(escape_control_chars(line))
     if result.run.itemsets and not options.out_parquet:
         _print_top(result, options)
     print()
     for line in _next_steps(result, options):
-        print(harmless(line))
+        print(escape_control_chars(line))
 
 
 def _found(result: Result, options: Options) -> str:

@@ -12,7 +12,7 @@ _URL_PASSWORD = re.compile(r"(:/+[^:/\s]*):(?!\d+/[^\s@]*(?:\s|$)).*@", re.DOTAL
 _SETTING_PASSWORD = re.compile(r"(?i)((?:password|pwd)\s*=\s*)(?:'[^']*'|\S+)")
 
 
-def harmless(text: str) -> str:
+def escape_control_chars(text: str) -> str:
     """One line, with an escape in place of each character that a terminal would act on."""
     return _STEERING.sub(lambda found: ascii(found[0])[1:-1], text)
 
@@ -30,5 +30,8 @@ def complain(message: str) -> None:
     message = _SETTING_PASSWORD.sub(r"\1***", _URL_PASSWORD.sub(r"\1:***@", message))
     with suppress(OSError):
         print(
-            "sqlmine:", "\n".join(map(harmless, message.split("\n"))), file=sys.stderr, flush=True
+            "sqlmine:",
+            "\n".join(map(escape_control_chars, message.split("\n"))),
+            file=sys.stderr,
+            flush=True,
         )

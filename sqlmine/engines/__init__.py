@@ -3,14 +3,14 @@
 from importlib.util import find_spec
 
 from sqlmine.engines.database import Database, literal, quote
-from sqlmine.engines.location import is_url, shown
+from sqlmine.engines.location import is_url, redact_password
 from sqlmine.errors import InputError
 from sqlmine.runtime.workspace import Workspace
 lazy from sqlmine.engines.duckdb.database import DuckDB
 lazy from sqlmine.engines.duckdb.opening import open_file, open_private
 lazy from sqlmine.engines.postgres.database import Postgres
 
-__all__ = ["Database", "connect", "is_url", "literal", "quote", "shown", "work_database"]
+__all__ = ["Database", "connect", "is_url", "literal", "quote", "redact_password", "work_database"]
 
 
 def connect(

@@ -12,6 +12,6 @@ def is_url(location: str) -> bool:
     return bool(re.match(_SCHEME, location) or _PASSWORD_SETTING.search(location))
 
 
-def shown(location: str) -> str:
+def redact_password(location: str) -> str:
     """The location without its password, even one that should have been percent-encoded."""
     return _PASSWORD_AFTER_USER.sub(r"\1@", _PASSWORD_SETTING.sub(r"\1=***", location))

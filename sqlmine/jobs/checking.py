@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from sqlmine.analysis.export import RELATIONS, chosen_format
-from sqlmine.analysis.inquiry import checked
+from sqlmine.analysis.session import checked
 from sqlmine.engines import is_url
 from sqlmine.errors import InputError
 from sqlmine.jobs.file import Job
@@ -12,10 +12,10 @@ from sqlmine.miners.spark import refuse_unsupported, require_pyspark, spark_want
 from sqlmine.options.values import one_of
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source
-from sqlmine.store.holds import open_hold
-from sqlmine.store.replacing import find_stored
+from sqlmine.store.current_result import find_current
+from sqlmine.store.relations import ResultSchema
+from sqlmine.store.result_lock import open_result_lock
 from sqlmine.store.run import Run, storable
-from sqlmine.store.shape import Shape
 lazy from sqlmine.miners.sam.insertions import read_penalties
 
 
@@ -24,15 +24,18 @@ def check_job(job: Job, workspace: Workspace) -> None:
     if spark_wanted(job.source, options):
         refuse_unsupported(job.source, options)
         require_pyspark()
-    with open_hold(workspace) as hold, open_source(job.source, workspace, job.params) as source:
-        if hold:
+    with (
+        open_result_lock(workspace) as lock,
+        open_source(job.source, workspace, job.params) as source,
+    ):
+        if lock:
             run = Run(name=storable(options.name or "result"), options={})
-            find_stored(hold, run, Shape.of(source, options.approximate), workspace)
+            find_current(lock, run, ResultSchema.of(source, options.approximate), workspace)
         source.check_named_items(options)
         if options.penalties is not None:
             read_penalties(source, workspace)
-    if hold and not is_url(hold.location):
-        _check_folder(hold.location)
+    if lock and not is_url(lock.location):
+        _check_folder(lock.location)
 
 
 def check_exports(job: Job) -> None:

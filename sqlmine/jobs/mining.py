@@ -4,7 +4,7 @@ import hashlib
 
 from sqlmine.api.mine import run
 from sqlmine.api.mining import open_mining
-from sqlmine.engines import shown
+from sqlmine.engines import redact_password
 from sqlmine.jobs.checkpoints import Checkpoints
 from sqlmine.jobs.content import Content
 from sqlmine.jobs.file import Job
@@ -13,7 +13,7 @@ from sqlmine.miners.spark import spark_wanted
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
 from sqlmine.store import Result, open_destination
-from sqlmine.store.destination import Claim
+from sqlmine.store.destination import PendingRun
 
 # A search that fits in memory is saved between waves. More waves lose less work in a crash, but
 # each needs enough items to keep all threads busy.
@@ -26,29 +26,29 @@ def mine_job(job: Job, workspace: Workspace, fresh: bool) -> tuple[Result, bool]
     options = job.options
     if spark_wanted(job.source, options):  # its rows never pass through this process
         return run(job.source, workspace), True
-    place = [shown(str(options.out or options.db)), options.schema, options.name]
+    place = [redact_password(str(options.out or options.db)), options.schema, options.name]
     checkpoints = Checkpoints(ascii(place), workspace)
     checkpoints.expire()
     with open_destination(workspace) as destination:
         if job.params:
             destination.run.options["params"] = {k: str(v) for k, v in job.params.items()}
         with open_source(job.source, workspace, job.params) as source:
-            claim = destination.claim(source)
-            mined = _mine_if_changed(source, claim, checkpoints, workspace, fresh)
-        result = claim.publish(mined) if mined else claim.skip()
+            pending = destination.claim(source)
+            mined = _mine_if_changed(source, pending, checkpoints, workspace, fresh)
+        result = pending.publish(mined) if mined else pending.skip()
         checkpoints.discard()
         return result, mined is not None
 
 
 def _mine_if_changed(
-    source: Source, claim: Claim, checkpoints: Checkpoints, workspace: Workspace, fresh: bool
+    source: Source, pending: PendingRun, checkpoints: Checkpoints, workspace: Workspace, fresh: bool
 ) -> Mined | None:
     content = Content(source, workspace)
-    with open_mining(content.source, claim.stored.earlier, workspace) as mining:
-        fingerprint = claim.run.fingerprint = content.fingerprint()
+    with open_mining(content.source, pending.stored.earlier, workspace) as mining:
+        fingerprint = pending.run.fingerprint = content.fingerprint()
         if fresh:
             checkpoints.discard()
-        elif claim.stored.has(fingerprint):
+        elif pending.stored.has(fingerprint):
             return None
         if isinstance(mining.miner, ResumableMiner):
             return mining.derive(_resume(mining.miner, checkpoints, fingerprint, workspace))

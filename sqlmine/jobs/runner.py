@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlmine.analysis.export import export_rows
-from sqlmine.analysis.inquiry import Inquiry
+from sqlmine.analysis.session import ResultSession
 from sqlmine.errors import InputError, SqlmineError, did_you_mean
 from sqlmine.jobs.checking import check_exports, check_job
 from sqlmine.jobs.file import Job, JobFile
@@ -158,10 +158,10 @@ def _attempt(job: Job, request: Request, progress: Progress, outcome: Outcome) -
         if job.exports:
             with result.session(workspace) as database:
                 database.rebudget(_EXPORT_SHARE)
-                inquiry = Inquiry(result, database, workspace, {})
+                session = ResultSession(result, database, workspace, {})
                 for export in job.exports:
                     what, format = export.get("what", "itemsets"), export.get("format")
-                    export_rows(inquiry, export["out"], what, format)
+                    export_rows(session, export["out"], what, format)
                     outcome.exports.append(export["out"])
     outcome.status = "done" if mined else "skipped"
 

@@ -90,7 +90,7 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
     return offsets
 
 
-def evenly(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+def rebatch(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
     """Large batches are cut, and runs of small ones are joined."""
     waiting: list[pa.RecordBatch] = []
     held = 0
@@ -100,7 +100,7 @@ def evenly(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
             yield _joined(waiting)
             held = 0
         if size > BATCH_BYTES and len(batch) > 1:
-            yield from evenly(_cut(batch, size))
+            yield from rebatch(_cut(batch, size))
         elif len(batch):
             waiting.append(batch)
             held += max(size, 1024)
@@ -111,12 +111,14 @@ def evenly(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
         yield _joined(waiting)
 
 
-def plainly(batches: Iterable[pa.RecordBatch], schema: pa.Schema) -> Iterator[pa.RecordBatch]:
+def decode_dictionaries(
+    batches: Iterable[pa.RecordBatch], schema: pa.Schema
+) -> Iterator[pa.RecordBatch]:
     """With dictionaries decoded, a slice at a time, since long text may grow a thousandfold."""
     for batch in batches:
         size = size_of(batch, decoded=True)
         if size > BATCH_BYTES and len(batch) > 1:
-            yield from plainly(_cut(batch, size), schema)
+            yield from decode_dictionaries(_cut(batch, size), schema)
         else:
             # A sliced list would be cast with the values of all the other slices.
             columns = map(conform, batch.columns, schema.types)
@@ -154,7 +156,7 @@ def _bytes(column: pa.Array, decoded: bool) -> int:
     return max(8 * len(column), column.nbytes)
 
 
-def ahead[T, U](parse: Callable[[T], U], blocks: Iterable[T], threads: int) -> Iterator[U]:
+def threaded_map[T, U](parse: Callable[[T], U], blocks: Iterable[T], threads: int) -> Iterator[U]:
     """`map` on a few threads, in order, so that parsing does not wait for its consumer."""
     if threads == 1:
         yield from map(parse, blocks)

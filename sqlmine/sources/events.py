@@ -7,13 +7,13 @@ import pyarrow as pa
 from sqlmine.engines.database import Database
 from sqlmine.errors import InputError, LimitError
 from sqlmine.options import Options
-from sqlmine.sources.batches import plain_type, plainly
+from sqlmine.sources.batches import decode_dictionaries, plain_type
 from sqlmine.sources.items import is_text
 from sqlmine.sources.limits import MOST_WINDOWS
 from sqlmine.sources.relations import first_fault
 from sqlmine.sources.roles import Roles
 from sqlmine.sources.source import Query
-from sqlmine.sources.table import Rows
+from sqlmine.sources.table import BatchStream
 
 _TIME = '"time"'
 
@@ -28,9 +28,9 @@ def windows_per_event(options: Options) -> int:
     return windows
 
 
-def load_events(rows: Rows, database: Database) -> Query:
+def load_events(rows: BatchStream, database: Database) -> Query:
     """For events that lie in no database."""
-    batches = plainly(rows.batches, rows.schema)
+    batches = decode_dictionaries(rows.batches, rows.schema)
     database.create_table("events", rows.schema)
     database.insert("events", pa.RecordBatchReader.from_batches(rows.schema, batches))
     return Query(database, database.sql("sources/columns", columns="*", relation="events"), {})

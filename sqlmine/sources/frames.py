@@ -10,7 +10,7 @@ lazy import polars
 from sqlmine.engines.database import quote
 from sqlmine.errors import InputError
 from sqlmine.options import Options
-from sqlmine.sources.table import Rows, Table, basket_batch, basket_table
+from sqlmine.sources.table import BatchStream, Table, basket_batch, basket_table
 from sqlmine.sources.values import python_values, settle_types
 lazy from sqlmine.engines.duckdb.database import translating
 
@@ -51,31 +51,31 @@ def open_object(given: Any, options: Options) -> Table:
 
 
 def _arrow_table(table: pa.Table) -> Table:
-    def select(names: list[str], repeating: list[str]) -> Rows:
+    def select(names: list[str], repeating: list[str]) -> BatchStream:
         chosen = table.select(names)
-        return Rows(chosen.schema, iter(chosen.to_batches()), len(chosen))
+        return BatchStream(chosen.schema, iter(chosen.to_batches()), len(chosen))
 
     return Table("The table", table.schema.names, select)
 
 
 def _stream(reader: pa.RecordBatchReader) -> Table:
-    def select(names: list[str], repeating: list[str]) -> Rows:
+    def select(names: list[str], repeating: list[str]) -> BatchStream:
         schema = pa.schema(map(reader.schema.field, names))
-        return Rows(schema, (batch.select(names) for batch in reader))
+        return BatchStream(schema, (batch.select(names) for batch in reader))
 
     return Table("The stream", reader.schema.names, select)
 
 
 def _dataset(dataset: Any) -> Table:
-    def select(names: list[str], repeating: list[str]) -> Rows:
+    def select(names: list[str], repeating: list[str]) -> BatchStream:
         scanner = dataset.scanner(columns=names, batch_readahead=1, fragment_readahead=1)
-        return Rows(scanner.projected_schema, scanner.to_batches())
+        return BatchStream(scanner.projected_schema, scanner.to_batches())
 
     return Table("The dataset", dataset.schema.names, select)
 
 
 def _relation(relation: Any) -> Table:
-    def select(names: list[str], repeating: list[str]) -> Rows:
+    def select(names: list[str], repeating: list[str]) -> BatchStream:
 
         with translating("The relation"):
             reader = relation.project(", ".join(map(quote, names))).to_arrow_reader(_CHUNK // 4)
@@ -84,13 +84,13 @@ def _relation(relation: Any) -> Table:
             with translating("The relation"):
                 yield from reader
 
-        return Rows(reader.schema, batches())
+        return BatchStream(reader.schema, batches())
 
     return Table("The relation", list(relation.columns), select)
 
 
 def _polars(frame: Any) -> Table:
-    def select(names: list[str], repeating: list[str]) -> Rows:
+    def select(names: list[str], repeating: list[str]) -> BatchStream:
 
         chosen = frame.select(polars.selectors.by_name(names))
         if polars.Object in chosen.collect_schema().dtypes():  # Arrow would get their addresses
@@ -99,7 +99,7 @@ def _polars(frame: Any) -> Table:
         parts = [chosen] if eager else chosen.collect_batches(chunk_size=_CHUNK)
         batches = (batch for part in parts for batch in pa.RecordBatchReader.from_stream(part))
         empty = pa.RecordBatchReader.from_stream(chosen.clear().lazy().collect())
-        return Rows(empty.schema, batches, len(chosen) if eager else None)
+        return BatchStream(empty.schema, batches, len(chosen) if eager else None)
 
     return Table("The frame", frame.collect_schema().names(), select)
 
@@ -108,7 +108,7 @@ def _pandas(frame: Any) -> Table:
     labels = {str(label): label for label in frame.columns}
     levels = [level for level in frame.index.names if isinstance(level, str)]
 
-    def select(names: list[str], repeating: list[str]) -> Rows:
+    def select(names: list[str], repeating: list[str]) -> BatchStream:
         columns = [
             (frame[labels[name]] if name in labels else frame.index.get_level_values(name)).array
             for name in names

@@ -8,15 +8,15 @@ import pyarrow.compute as pc
 from sqlmine.errors import InputError
 from sqlmine.runtime.arrays import decoded
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.batches import conform, evenly, plain_type
+from sqlmine.sources.batches import conform, plain_type, rebatch
 from sqlmine.sources.items import is_text
 from sqlmine.sources.list_cells import with_lists
 from sqlmine.sources.roles import LAYOUT_CHOICES, Roles
-from sqlmine.sources.table import Rows, Table
+from sqlmine.sources.table import BatchStream, Table
 from sqlmine.sources.wide_rows import wide_to_lists
 
 
-def fixed_rows(table: Table, roles: Roles, workspace: Workspace) -> Rows:
+def fixed_rows(table: Table, roles: Roles, workspace: Workspace) -> BatchStream:
     """Events still have their `time` column."""
     repeating = list(roles.groups if roles.wide else (*roles.groups, *roles.items))
     rows = table.select(roles.used, repeating)
@@ -28,7 +28,7 @@ def fixed_rows(table: Table, roles: Roles, workspace: Workspace) -> Rows:
     return conformed(rows, fixed_schema(rows.schema, roles, table.label), origins)
 
 
-def conformed(rows: Rows, schema: pa.Schema, origins: Mapping[str, str]) -> Rows:
+def conformed(rows: BatchStream, schema: pa.Schema, origins: Mapping[str, str]) -> BatchStream:
     """Even batches of this schema. `origins` names the column that each one is taken from."""
 
     def column(batch: pa.RecordBatch, field: pa.Field) -> pa.Array:
@@ -39,9 +39,9 @@ def conformed(rows: Rows, schema: pa.Schema, origins: Mapping[str, str]) -> Rows
 
     batches = (
         pa.RecordBatch.from_arrays([column(batch, field) for field in schema], schema.names)
-        for batch in evenly(rows.batches)
+        for batch in rebatch(rows.batches)
     )
-    return Rows(schema, batches, rows.total)
+    return BatchStream(schema, batches, rows.total)
 
 
 def fixed_schema(given: pa.Schema, roles: Roles, label: str) -> pa.Schema:

@@ -11,7 +11,7 @@ from sqlmine.errors import InputError
 from sqlmine.runtime.arrays import decoded, to_arrow, to_numpy
 from sqlmine.sources.batches import list_offsets, offsets_of
 from sqlmine.sources.items import clean_text, is_text, texts
-from sqlmine.sources.table import Rows
+from sqlmine.sources.table import BatchStream
 
 _SAMPLE = 1000
 _BRACKETED = r"(?s)^(?:\[.*\]|\{.*\})$"
@@ -23,7 +23,7 @@ _CONTROLS = {"n": "\n", "t": "\t", "r": "\r"}
 _NULLS = ("NULL", "null", "None", "nan")
 
 
-def with_lists(rows: Rows, name: str, label: str) -> Rows:
+def with_lists(rows: BatchStream, name: str, label: str) -> BatchStream:
     """Splits the cells of this column, if its first cells look like lists."""
     if not is_text(rows.schema.field(name).type):
         return rows
@@ -46,7 +46,7 @@ def with_lists(rows: Rows, name: str, label: str) -> Rows:
         batch.set_column(batch.schema.get_field_index(name), name, split(decoded(batch[name])))
         for batch in rows.batches
     )
-    return Rows(rows.schema.set(position, listed), batches)
+    return BatchStream(rows.schema.set(position, listed), batches)
 
 
 def clean_lists(lists: pa.Array) -> pa.Array:

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 import pyarrow as pa
 
-from sqlmine.engines import Database, connect, is_url, shown, work_database
+from sqlmine.engines import Database, connect, is_url, redact_password, work_database
 from sqlmine.errors import InputError
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
@@ -21,9 +21,9 @@ from sqlmine.sources.formats.paths import Files, file_format, find_files, names_
 from sqlmine.sources.frames import open_object
 from sqlmine.sources.guessed_types import refuse_lossy_guesses
 from sqlmine.sources.layout import conformed, fixed_rows
-from sqlmine.sources.roles import Roles, assign_roles, find_column, loosely, named_columns
+from sqlmine.sources.roles import Roles, assign_roles, find_column, named_columns, normalize_name
 from sqlmine.sources.source import Query, Source
-from sqlmine.sources.table import Rows, Table
+from sqlmine.sources.table import BatchStream, Table
 lazy from sqlmine.sources.servers import open_server
 
 # The shares of the memory budget that DuckDB gets while it streams rows to a miner.
@@ -76,8 +76,8 @@ def _open_table(given: Any, options: Options, workspace: Workspace) -> tuple[Tab
 
 def _laid_out(table: Table, origin: _Origin, workspace: Workspace, stack: ExitStack) -> Source:
     options = workspace.options
-    named = set(map(loosely, named_columns(options)))
-    names = [*table.names, *(index for index in table.indexes if loosely(index) in named)]
+    named = set(map(normalize_name, named_columns(options)))
+    names = [*table.names, *(index for index in table.indexes if normalize_name(index) in named)]
     roles = assign_roles(names, options, table.label, table.layout)
     with _explaining():
         rows = fixed_rows(table, roles, workspace)
@@ -93,7 +93,7 @@ def _in_database(
     given: str, location: str, values: dict[str, object], workspace: Workspace, stack: ExitStack
 ) -> Source:
     path = Path(location).expanduser()
-    where = shown(location) if is_url(location) else str(path.resolve())
+    where = redact_password(location) if is_url(location) else str(path.resolve())
     if not is_url(location) and path.is_file() and file_format(path) == "sqlite":
         location = f"sqlite:///{quote(where)}"
     if "://" in location and not location.startswith(("postgres", "duckdb")):
@@ -120,12 +120,12 @@ def _in_place(
     return replace(_source(rows, roles, origin), query=query)
 
 
-def _streamed(query: Query, share: float) -> Rows:
+def _streamed(query: Query, share: float) -> BatchStream:
     schema = plain_schema(query.database.describe(query.sql, query.values))
-    return conformed(Rows(schema, relations.stream(query, share)), schema, {})
+    return conformed(BatchStream(schema, relations.stream(query, share)), schema, {})
 
 
-def _source(rows: Rows, roles: Roles, origin: _Origin) -> Source:
+def _source(rows: BatchStream, roles: Roles, origin: _Origin) -> Source:
     return Source(
         name=origin.name,
         identity=origin.identity,

@@ -46,14 +46,14 @@ def named_columns(options: Options) -> list[str]:
     return [name for name in named if name]
 
 
-def loosely(name: str) -> str:
+def normalize_name(name: str) -> str:
     """The same for `order_id`, `Order ID` and `ORDER-ID`."""
     return re.sub(r"[\s_-]", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def find_column(wanted: str, names: Sequence[str], label: str) -> str:
     found = [name for name in names if name == wanted]
-    found = found or [name for name in names if loosely(name) == loosely(wanted)]
+    found = found or [name for name in names if normalize_name(name) == normalize_name(wanted)]
     if len(found) > 1:
         raise InputError(
             f"{label} has {len(found)} columns that could be {wanted!r}: {_listed(found)}. "

@@ -8,10 +8,10 @@ from pathlib import Path
 import pyarrow as pa
 import sqlalchemy as sa
 
-from sqlmine.engines import shown
+from sqlmine.engines import redact_password
 from sqlmine.errors import InputError, RunError, did_you_mean
 from sqlmine.sources.relations import Relation, as_select, name_parts
-from sqlmine.sources.table import Rows, Table
+from sqlmine.sources.table import BatchStream, Table
 from sqlmine.sources.values import python_values, settle_types
 
 _ROWS = 20_000
@@ -37,7 +37,7 @@ def open_server(
                 name, names = table.name, list(table.columns.keys())
         label = Relation(given, name).label
 
-        def read(wanted: list[str], repeating: list[str]) -> Rows:
+        def read(wanted: list[str], repeating: list[str]) -> BatchStream:
             def batches() -> Iterator[pa.RecordBatch]:
                 with _translating(url):
                     chosen = (
@@ -74,7 +74,9 @@ def _find_table(given: str, connection: sa.Connection, url: str) -> sa.TableClau
     known = inspector.get_table_names(schema) + inspector.get_view_names(schema)
     alike = [name] if name in known else [one for one in known if one.lower() == name.lower()]
     if len(alike) != 1:
-        raise InputError(f"{shown(url)} has no table or view {given!r}.{did_you_mean(name, known)}")
+        raise InputError(
+            f"{redact_password(url)} has no table or view {given!r}.{did_you_mean(name, known)}"
+        )
     # Untyped columns, since SQLAlchemy's types would round or refuse what SQLite stores.
     names = [column["name"] for column in inspector.get_columns(alike[0], schema)]
     return sa.table(alike[0], *map(sa.column, names), schema=schema)
@@ -90,7 +92,7 @@ def _bound(select: str, params: Mapping[str, object]) -> sa.TextClause:
 
 @contextmanager
 def _translating(url: str) -> Iterator[None]:
-    label = shown(url)
+    label = redact_password(url)
     try:
         yield
     except (ImportError, sa.exc.NoSuchModuleError) as error:

@@ -8,7 +8,7 @@ import pyarrow as pa
 from sqlmine.engines.database import Database
 from sqlmine.options import Options
 from sqlmine.options.settings import ITEM_OPTIONS
-from sqlmine.sources.batches import plainly
+from sqlmine.sources.batches import decode_dictionaries
 from sqlmine.sources.items import typed_items
 
 
@@ -66,7 +66,9 @@ class Source:
 
     def reader(self) -> pa.RecordBatchReader:
         """The batches with exactly the schema's types."""
-        return pa.RecordBatchReader.from_batches(self.schema, plainly(self.batches(), self.schema))
+        return pa.RecordBatchReader.from_batches(
+            self.schema, decode_dictionaries(self.batches(), self.schema)
+        )
 
     def typed_items(self, values: Iterable[object], option: str = "require_item") -> pa.Array:
         """The values of an option as items of this source, in the same order."""

@@ -9,14 +9,14 @@ import pyarrow as pa
 UNKNOWN_TYPES = (pa.null(), pa.list_(pa.null()))
 
 
-class Rows(NamedTuple):
+class BatchStream(NamedTuple):
     schema: pa.Schema
     batches: Iterator[pa.RecordBatch]  # of any size; their columns can be cast to the schema's
     total: int | None = None
 
 
 # Takes the columns to read, and those among them that are worth reading as dictionaries.
-Select = Callable[[list[str], list[str]], Rows]
+Select = Callable[[list[str], list[str]], BatchStream]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Table:
     indexes: Sequence[str] = ()  # columns that count only if an option names them
 
 
-def basket_table(label: str, rows: Rows, *, from_text: bool = False) -> Table:
+def basket_table(label: str, rows: BatchStream, *, from_text: bool = False) -> Table:
     """For formats with no columns: `rows` has one list column, a basket a row."""
     return Table(label, rows.schema.names, lambda names, repeating: rows, from_text, "baskets")
 

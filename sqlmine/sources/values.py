@@ -7,7 +7,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlmine.errors import InputError
-from sqlmine.sources.table import UNKNOWN_TYPES, Rows
+from sqlmine.sources.table import UNKNOWN_TYPES, BatchStream
 
 _UNSETTLED_BYTES = 2**25  # held while a column has only NULLs; after that it is taken for text
 
@@ -25,7 +25,7 @@ def python_values(values: Any) -> pa.Array:
     return column
 
 
-def settle_types(names: list[str], batches: Iterator[pa.RecordBatch], label: str) -> Rows:
+def settle_types(names: list[str], batches: Iterator[pa.RecordBatch], label: str) -> BatchStream:
     """A column has the type of its first value."""
     types = dict.fromkeys(names, pa.null())
     first: list[pa.RecordBatch] = []
@@ -49,4 +49,4 @@ def settle_types(names: list[str], batches: Iterator[pa.RecordBatch], label: str
                     )
             yield batch
 
-    return Rows(pa.schema(types), checked())
+    return BatchStream(pa.schema(types), checked())

@@ -16,13 +16,15 @@ from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import wide
 from sqlmine.sources.batches import BATCH_BYTES, conform, offsets_of, plain_type
 from sqlmine.sources.items import texts
-from sqlmine.sources.table import Rows
+from sqlmine.sources.table import BatchStream
 
 _CELLS = 2**19  # stacked at a time
 _LEAST_ROWS = 128
 
 
-def wide_to_lists(rows: Rows, names: Sequence[str], label: str, workspace: Workspace) -> Rows:
+def wide_to_lists(
+    rows: BatchStream, names: Sequence[str], label: str, workspace: Workspace
+) -> BatchStream:
     """Replaces the named columns by one list column, which takes the first one's name."""
     wide.refuse_nested(rows.schema, names, label)
     kept = sorted(set(rows.schema.names) - set(names))
@@ -52,7 +54,7 @@ def wide_to_lists(rows: Rows, names: Sequence[str], label: str, workspace: Works
         spool.clear()
 
     schema = pa.schema([*map(rows.schema.field, kept), (names[0], pa.list_(pa.string()))])
-    return Rows(schema, batches(), rows.total)
+    return BatchStream(schema, batches(), rows.total)
 
 
 def _stacked(columns: list[pa.Array]) -> tuple[np.ndarray, pa.Array]:

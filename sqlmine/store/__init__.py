@@ -3,7 +3,7 @@
 from sqlmine.store.destination import open_destination
 from sqlmine.store.result import Result
 from sqlmine.store.run import Run
-from sqlmine.store.stored import open_result
+from sqlmine.store.stored_result import open_result
 
 open = open_result  # as `sqlmine.open`
 

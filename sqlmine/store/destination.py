@@ -8,14 +8,14 @@ from sqlmine.errors import BusyError, SqlmineError
 from sqlmine.mined import Mined
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.source import Source
-from sqlmine.store.decoded import Decoded
-from sqlmine.store.holds import Hold, open_hold
-from sqlmine.store.in_memory import MemoryResult
-from sqlmine.store.replacing import Stored, find_stored
+from sqlmine.store.current_result import CurrentResult, find_current
+from sqlmine.store.decode import Decoded
+from sqlmine.store.memory_result import MemoryResult
+from sqlmine.store.relations import Contents, ResultSchema
 from sqlmine.store.result import Result
+from sqlmine.store.result_lock import ResultLock, open_result_lock
 from sqlmine.store.run import Run, recorded_options, storable
-from sqlmine.store.shape import Contents, Shape
-from sqlmine.store.stored import StoredResult
+from sqlmine.store.stored_result import StoredResult
 
 
 @contextmanager
@@ -24,8 +24,8 @@ def open_destination(workspace: Workspace) -> Iterator[Destination]:
 
     An error that passes through it is recorded in sqlmine_runs.
     """
-    with open_hold(workspace) as hold:
-        destination = Destination(hold, workspace)
+    with open_result_lock(workspace) as lock:
+        destination = Destination(lock, workspace)
         try:
             yield destination
         except BaseException as error:
@@ -36,80 +36,80 @@ def open_destination(workspace: Workspace) -> Iterator[Destination]:
 class Destination:
     """Sees to it that a run is recorded once, however it ends."""
 
-    def __init__(self, hold: Hold | None, workspace: Workspace) -> None:
-        self.hold, self.workspace = hold, workspace
+    def __init__(self, lock: ResultLock | None, workspace: Workspace) -> None:
+        self.lock, self.workspace = lock, workspace
         options = workspace.options
         self.run = Run(name=storable(options.name or "result"), options=recorded_options(options))
         # Until the source is open, only a name that was given can have a run to its account.
-        self.owes_record = options.name is not None
+        self.failure_needs_logging = options.name is not None
         self._taken: str | None = None
 
-    def claim(self, source: Source) -> Claim:
+    def claim(self, source: Source) -> PendingRun:
         """Take the name of this source's result, or refuse."""
         options, run = self.workspace.options, self.run
         run.name = storable(options.name or source.name or "result")
         run.source, run.group_columns = storable(source.identity), list(source.group_names)
         self.take(run.name)
-        return self.claim_for(run, Shape.of(source, options.approximate))
+        return self.claim_for(run, ResultSchema.of(source, options.approximate))
 
     def take(self, name: str) -> None:
         """Keep other runs away from a name. Claiming does so too."""
-        self.owes_record = False
-        if self.hold and self._taken != name:
-            self.hold.take(name)
+        self.failure_needs_logging = False
+        if self.lock and self._taken != name:
+            self.lock.take(name)
             self._taken = name
 
-    def claim_for(self, run: Run, shape: Shape) -> Claim:
-        self.run, stored = run, Stored()
+    def claim_for(self, run: Run, shape: ResultSchema) -> PendingRun:
+        self.run, stored = run, CurrentResult()
         self.take(run.name)
-        if self.hold:
-            stored = find_stored(self.hold, run, shape, self.workspace)
-            self.hold.begin(run, stored.current)
-            self.owes_record = True
-        return Claim(self, run, shape, stored)
+        if self.lock:
+            stored = find_current(self.lock, run, shape, self.workspace)
+            self.lock.begin(run, stored.current)
+            self.failure_needs_logging = True
+        return PendingRun(self, run, shape, stored)
 
     def record_failure(self, error: BaseException) -> None:
-        if self.hold and self.owes_record:
+        if self.lock and self.failure_needs_logging:
             self.run.finish(self.workspace, error)
             with suppress(SqlmineError, OSError):  # the first error is the one to report
-                self.hold.record(self.run, error)
+                self.lock.record(self.run, error)
 
 
 @dataclass(frozen=True)
-class Claim:
+class PendingRun:
     """A run that holds its name, and so may publish."""
 
     destination: Destination
     run: Run
-    shape: Shape
-    stored: Stored
+    shape: ResultSchema
+    stored: CurrentResult
 
     def publish(self, mined: Mined) -> Result:
         self.run.count(mined)
         decoded = Decoded(mined, self.shape)
-        if self.destination.hold:
+        if self.destination.lock:
             return self.publish_contents(decoded)
         self.run.finish(self.destination.workspace)
         return MemoryResult(self.run, decoded, self.destination.workspace)
 
     def publish_contents(self, contents: Contents) -> Result:
-        run, hold, workspace = self.run, self.destination.hold, self.destination.workspace
-        assert hold
+        run, lock, workspace = self.run, self.destination.lock, self.destination.workspace
+        assert lock
         workspace.phase("publishing", (run.itemsets or 0) + (run.rules or 0))
-        hold.publish(run, contents)
-        self.destination.owes_record = False
-        return StoredResult(run, hold.location, workspace.options.schema, workspace.options)
+        lock.publish(run, contents)
+        self.destination.failure_needs_logging = False
+        return StoredResult(run, lock.location, workspace.options.schema, workspace.options)
 
     def skip(self) -> Result:
         """Record that the run leaves the current result as it is."""
-        kept, hold, workspace = (
+        kept, lock, workspace = (
             self.stored.current,
-            self.destination.hold,
+            self.destination.lock,
             self.destination.workspace,
         )
-        assert hold and kept
+        assert lock and kept
         self.run.finish(workspace)
-        self.run.status, self.destination.owes_record = "skipped", False
+        self.run.status, self.destination.failure_needs_logging = "skipped", False
         with suppress(BusyError):  # the next run that gets the file records this one
-            hold.record(self.run, None)
-        return StoredResult(kept, hold.location, workspace.options.schema, workspace.options)
+            lock.record(self.run, None)
+        return StoredResult(kept, lock.location, workspace.options.schema, workspace.options)

@@ -4,15 +4,15 @@ from functools import partial
 
 from sqlmine.engines import quote
 from sqlmine.store.run import Run
-from sqlmine.store.schema import Schema, store_name
+from sqlmine.store.run_log import RunLog, store_name
 
 
-def difference(schema: Schema, kind: str, old: Run, new: Run) -> str:
+def difference(schema: RunLog, kind: str, old: Run, new: Run) -> str:
     """The rows of `kind`, itemsets or rules, that differ between these runs."""
     return _query(schema, kind, old, new, _id(old), _id(new), qualified=True)
 
 
-def latest_difference(schema: Schema, kind: str, old: Run | None, new: Run) -> str:
+def latest_difference(schema: RunLog, kind: str, old: Run | None, new: Run) -> str:
     """The body of a view. On PostgreSQL it follows later runs in the same store."""
     if schema.database.dialect == "duckdb":
         # Not qualified, so that the view still works when the file is renamed or attached.
@@ -23,7 +23,7 @@ def latest_difference(schema: Schema, kind: str, old: Run | None, new: Run) -> s
     return _query(schema, kind, old or new, new, old_id, new_id, qualified=True)
 
 
-def comparable(schema: Schema, one: Run, other: Run) -> bool:
+def comparable(schema: RunLog, one: Run, other: Run) -> bool:
     """Whether two stored runs have the same group columns and the same type of item."""
     tables = (schema.store(run.store or 0, "gone_itemsets") for run in (one, other))
     first, second = (schema.database.columns(table) for table in tables)
@@ -35,7 +35,7 @@ def _id(run: Run | None) -> str:
 
 
 def _query(
-    schema: Schema, kind: str, old: Run, new: Run, old_id: str, new_id: str, qualified: bool
+    schema: RunLog, kind: str, old: Run, new: Run, old_id: str, new_id: str, qualified: bool
 ) -> str:
     table = schema.store if qualified else store_name
     assert old.store is not None and new.store is not None

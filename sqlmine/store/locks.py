@@ -13,12 +13,12 @@ from typing import Self
 from sqlmine.errors import BusyError, InputError
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store.run import Run
-from sqlmine.store.schema import Schema
+from sqlmine.store.run_log import RunLog
 
 _RETRY_SECONDS = 0.1
 
 
-def patiently[T](attempt: Callable[[], T], workspace: Workspace, at_least: float = 0) -> T:
+def retry_while_busy[T](attempt: Callable[[], T], workspace: Workspace, at_least: float = 0) -> T:
     """Repeat an attempt while it finds something busy, for as long as --wait allows."""
     wait = workspace.options.wait
     seconds = max(wait.total_seconds() if wait else 0, at_least)
@@ -36,7 +36,7 @@ def patiently[T](attempt: Callable[[], T], workspace: Workspace, at_least: float
         time.sleep(_RETRY_SECONDS)
 
 
-def hold_on_server(schema: Schema, name: str) -> None:
+def hold_on_server(schema: RunLog, name: str) -> None:
     """Hold a name until the connection closes."""
     key = int.from_bytes(_digest(schema.name, name)[:8], signed=True)
     if schema.database.fetch("SELECT pg_try_advisory_lock($key)", {"key": key}) != [(True,)]:

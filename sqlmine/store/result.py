@@ -12,8 +12,8 @@ from sqlmine.engines.database import BATCH_ROWS, Database, Values
 from sqlmine.errors import InputError, counted
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.store.relations import KINDS
 from sqlmine.store.run import Run
-from sqlmine.store.shape import KINDS
 
 
 class Result(ABC):

@@ -7,13 +7,13 @@ from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import Any, Self
 
-from sqlmine.engines import shown
+from sqlmine.engines import redact_password
 from sqlmine.errors import SqlmineError
 from sqlmine.mined import Mined
 from sqlmine.options import Options
 from sqlmine.runtime import memory
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.store.decoded import published_codes
+from sqlmine.store.decode import published_codes
 
 # Raise it with any change to the stored layout that this version could misread or damage.
 FORMAT_VERSION = 1
@@ -101,7 +101,7 @@ def recorded_options(options: Options) -> dict[str, Any]:
     elif not isinstance(options.penalties, str | None):
         recorded["penalties"] = f"<{type(options.penalties).__name__}>"
     for name in recorded.keys() & {"db", "out", "penalties", "spark"}:
-        recorded[name] = shown(recorded[name])
+        recorded[name] = redact_password(recorded[name])
     return recorded
 
 

@@ -7,16 +7,16 @@ import pyarrow as pa
 from sqlmine.errors import BusyError, InputError
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store.differences import latest_difference
-from sqlmine.store.locks import patiently
+from sqlmine.store.locks import retry_while_busy
+from sqlmine.store.relations import DIFF_KINDS, VIEW_KINDS, ResultSchema
 from sqlmine.store.run import Run
-from sqlmine.store.schema import Schema, store_name
-from sqlmine.store.shape import DIFF_KINDS, VIEW_KINDS, Shape
+from sqlmine.store.run_log import RunLog, store_name
 
 _READERS_PATIENCE = 600  # seconds that a change of views waits for queries that read them
 
 
 class Views:
-    def __init__(self, schema: Schema, name: str) -> None:
+    def __init__(self, schema: RunLog, name: str) -> None:
         self._schema, self._database, self._name = schema, schema.database, name
 
     def ours(self, store: int | None) -> list[str]:
@@ -34,7 +34,7 @@ class Views:
             kinds.append(kind)
         return kinds
 
-    def changes(self, store: int | None, shape: Shape) -> dict[str, str]:
+    def changes(self, store: int | None, shape: ResultSchema) -> dict[str, str]:
         """What each view needs to take this shape: nothing, "create", "extend" or "rebuild"."""
         changes = dict.fromkeys(VIEW_KINDS, "create")
         for kind in self.ours(store):
@@ -62,7 +62,7 @@ class Views:
             )
 
     def showing(
-        self, run: Run, before: Run | None, shape: Shape, changes: dict[str, str]
+        self, run: Run, before: Run | None, shape: ResultSchema, changes: dict[str, str]
     ) -> list[str]:
         """The statements that point every view at a run's store."""
         if before and not self.fits(before, shape):
@@ -92,11 +92,11 @@ class Views:
                 raise
 
         if script and database.dialect == "postgres":
-            patiently(attempt, workspace, _READERS_PATIENCE)
+            retry_while_busy(attempt, workspace, _READERS_PATIENCE)
         elif script:
             database.execute(script)
 
-    def fits(self, run: Run, shape: Shape) -> bool:
+    def fits(self, run: Run, shape: ResultSchema) -> bool:
         """Whether a stored run can be compared with one of this shape."""
         table = self._schema.store(run.store or 0, "gone_itemsets")
         stored = self._database.columns(table)
@@ -131,7 +131,7 @@ def stored_kind(kind: str) -> str:
     return "itemsets" if kind == "itemset_items" else kind.removesuffix("_diff")
 
 
-def as_kind(schema: Schema, kind: str, stored_rows: str) -> str:
+def as_kind(schema: RunLog, kind: str, stored_rows: str) -> str:
     if kind != "itemset_items":
         return stored_rows
     return schema.database.sql("store/itemset_items", itemsets=stored_rows)

@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.engines import connect, is_url
-from sqlmine.store.shape import VIEW_KINDS
+from sqlmine.store.relations import VIEW_KINDS
 from tests.jobs.support import load, write_jobs
 
 ROOT = Path(__file__).parents[2]

@@ -12,7 +12,7 @@ from sqlmine.runtime.arrays import to_arrow
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Query, Source
-from sqlmine.sources.batches import plainly
+from sqlmine.sources.batches import decode_dictionaries
 
 _FROZEN = "SELECT * FROM sqlmine_frozen"
 
@@ -85,7 +85,7 @@ class _Replay:
 
     def _batches(self) -> Iterator[pa.RecordBatch]:
         done = 0
-        for batch in plainly(self._spool, self._spool.schema):
+        for batch in decode_dictionaries(self._spool, self._spool.schema):
             columns = batch.columns
             if self._numbered:
                 columns.append(to_arrow(np.arange(done, done + len(batch))))

@@ -14,9 +14,9 @@ from sqlmine.runtime.arrays import to_arrow, to_lists, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
-from sqlmine.store.decoded import Recounted
-from sqlmine.store.earlier import Earlier
-from sqlmine.store.shape import GONE_KINDS, SIDES
+from sqlmine.store.decode import Recounted
+from sqlmine.store.previous_runs import PreviousRuns
+from sqlmine.store.relations import GONE_KINDS, SIDES
 
 _ROWS_AT_ONCE = 2**15
 _COUNTING_SHARE = 0.6
@@ -25,7 +25,7 @@ _COUNTING_SHARE = 0.6
 class Recount:
     """Give `source` to the miner, so that what it reads can be counted again."""
 
-    def __init__(self, source: Source, earlier: Earlier, workspace: Workspace) -> None:
+    def __init__(self, source: Source, earlier: PreviousRuns, workspace: Workspace) -> None:
         self._earlier, self._workspace = earlier, workspace
         self._copy = Copy(source, workspace)
         self.source = self._copy.source
@@ -48,7 +48,7 @@ class Recount:
 
 
 def _recount(
-    mined: Mined, earlier: Earlier, miner: Miner, source: Copy, workspace: Workspace
+    mined: Mined, earlier: PreviousRuns, miner: Miner, source: Copy, workspace: Workspace
 ) -> dict[str, Spool]:
     catalog, found = mined.catalog, {"itemsets": mined.itemsets, "rules": mined.rules or ()}
     with earlier.reading(source.source) as stored:

@@ -17,7 +17,7 @@ from sqlmine.runtime.arrays import from_lists, to_arrow, to_lists, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.batches import list_offsets
-from sqlmine.store.shape import SIDES
+from sqlmine.store.relations import SIDES
 
 _SUMS = [("low", pa.int64()), ("high", pa.int64())]
 _DATABASE_SHARE = 0.6  # the rest is for reading the earlier runs, and for batches on their way

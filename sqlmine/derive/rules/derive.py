@@ -11,12 +11,12 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.baskets.reading import among
+from sqlmine.derive.rules.candidates import ANTECEDENT, CONSEQUENT, RuleCandidates
 from sqlmine.derive.rules.fisher import FisherTest
 from sqlmine.derive.rules.limits import CappedSpool, Limit, refuse_explosion
-from sqlmine.derive.rules.moves import ANTECEDENT, CONSEQUENT, Moves
 from sqlmine.derive.rules.ratios import at_least
 from sqlmine.derive.rules.redundancy import RedundancyCheck
-from sqlmine.derive.rules.subsets import Question, SubsetCounts
+from sqlmine.derive.rules.subsets import SubsetCounts, SubsetRequest
 from sqlmine.mined import CODES, RULES, Miner, Sink
 from sqlmine.runtime.arrays import to_arrow, to_lists
 from sqlmine.runtime.jit import prepare_kernels
@@ -99,12 +99,14 @@ class _Search:
         """Report the rules with consequents of this size. Gives the seeds of the next round."""
         next_seeds = CappedSpool.for_candidates(_SEEDS, self._catalog, self._workspace)
 
-        def judge(batch: pa.RecordBatch, moves: Moves, counts: list[np.ndarray]) -> None:
-            count = moves.column(batch, "count")
+        def judge(
+            batch: pa.RecordBatch, candidates: RuleCandidates, counts: list[np.ndarray]
+        ) -> None:
+            count = candidates.column(batch, "count")
             confident = at_least([count], [counts[0]], self._options.min_confidence or 0)
-            for piece in moves.pieces(np.flatnonzero(confident)):
+            for piece in candidates.pieces(np.flatnonzero(confident)):
                 self._workspace.check()
-                chosen = moves.select(piece)
+                chosen = candidates.select(piece)
                 consequent = counts[1][piece] if size > 1 else self._catalog.count.take(chosen.item)
                 self._report(chosen, [count[piece], counts[0][piece], consequent], sink)
                 if size < self._options.max_consequent_size:
@@ -113,25 +115,31 @@ class _Search:
                 self._workspace.progress.advance(len(batch))
 
         sides = (ANTECEDENT, CONSEQUENT) if size > 1 else (ANTECEDENT,)
-        self.counts.answer(Question(seeds, self._movable, sides), judge)
+        self.counts.answer(SubsetRequest(seeds, self._movable, sides), judge)
         return next_seeds
 
-    def _report(self, moves: Moves, columns: list[np.ndarray], sink: Sink) -> None:
+    def _report(self, candidates: RuleCandidates, columns: list[np.ndarray], sink: Sink) -> None:
         """Pass on the confident rules that the lift and the p-value let through."""
         count, antecedent, consequent = columns
-        baskets = self._catalog.baskets.take(self._catalog.group.take(moves.item))
+        baskets = self._catalog.baskets.take(self._catalog.group.take(candidates.item))
         if self._options.min_lift:
             kept = at_least([count, baskets], [antecedent, consequent], self._options.min_lift)
-            moves, columns, baskets = moves.select(kept), [c[kept] for c in columns], baskets[kept]
+            candidates, columns, baskets = (
+                candidates.select(kept),
+                [c[kept] for c in columns],
+                baskets[kept],
+            )
         p_values = self._fisher.p_values(columns[0], columns[1], columns[2], baskets)
         if self._options.max_p_value is not None:
             highest = float(self._options.max_p_value)
             kept = p_values <= highest * (1 + _P_VALUE_TOLERANCE)
-            moves, columns = moves.select(kept), [c[kept] for c in columns]
+            candidates, columns = candidates.select(kept), [c[kept] for c in columns]
             p_values = np.minimum(p_values[kept], highest)
-        sink(_batch(RULES, moves, [*columns, p_values]))
+        sink(_batch(RULES, candidates, [*columns, p_values]))
 
 
-def _batch(schema: pa.Schema, moves: Moves, numbers: list[np.ndarray]) -> pa.RecordBatch:
-    sides = [moves.lists(ANTECEDENT), moves.lists(CONSEQUENT)]
+def _batch(
+    schema: pa.Schema, candidates: RuleCandidates, numbers: list[np.ndarray]
+) -> pa.RecordBatch:
+    sides = [candidates.lists(ANTECEDENT), candidates.lists(CONSEQUENT)]
     return pa.record_batch(sides + [to_arrow(column) for column in numbers], schema=schema)

@@ -10,10 +10,10 @@ from collections.abc import Iterator
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.derive.rules.candidates import ANTECEDENT, REMAINDER, RuleCandidates
 from sqlmine.derive.rules.limits import CappedSpool
-from sqlmine.derive.rules.moves import ANTECEDENT, REMAINDER, Moves
 from sqlmine.derive.rules.ratios import at_least
-from sqlmine.derive.rules.subsets import Question, SubsetCounts, Use
+from sqlmine.derive.rules.subsets import SubsetCounts, SubsetRequest, Use
 from sqlmine.mined import RULES, Catalog
 from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
@@ -59,8 +59,10 @@ class RedundancyCheck:
         """The rules that stand without either of their last items, ready for the full rounds."""
         sieved = Spool(_TRIALS, self._workspace.scratch, self._workspace.budget() // 16)
 
-        def judge(batch: pa.RecordBatch, moves: Moves, counts: list[np.ndarray]) -> None:
-            self._strike_implied(batch, moves, counts)
+        def judge(
+            batch: pa.RecordBatch, candidates: RuleCandidates, counts: list[np.ndarray]
+        ) -> None:
+            self._strike_implied(batch, candidates, counts)
             *columns, last_moved = self._standing(batch).columns
             nothing_moved = to_arrow(np.full(len(last_moved), -1, np.int32))
             sieved.append(pa.record_batch([*columns, nothing_moved], schema=_TRIALS))
@@ -73,17 +75,19 @@ class RedundancyCheck:
         """Try these antecedents less one item. Gives those whose own parts are worth trying."""
         open_trials = CappedSpool.for_candidates(_TRIALS, self._catalog, self._workspace)
 
-        def judge(batch: pa.RecordBatch, moves: Moves, counts: list[np.ndarray]) -> None:
-            self._strike_implied(batch, moves, counts)
+        def judge(
+            batch: pa.RecordBatch, candidates: RuleCandidates, counts: list[np.ndarray]
+        ) -> None:
+            self._strike_implied(batch, candidates, counts)
             part, joint = counts
-            rule, count, antecedent = (moves.column(batch, name) for name in _RULE_COLUMNS)
+            rule, count, antecedent = (candidates.column(batch, name) for name in _RULE_COLUMNS)
             # A still smaller part keeps the baskets in which this one fails, and at best gains all
             # that hold the consequent.
-            best = moves.column(batch, "consequent_count")
+            best = candidates.column(batch, "consequent_count")
             hopeful = at_least([best, antecedent], [best + (part - joint), count], 1)
-            hopeful &= self._stands(rule) & (moves.sizes(ANTECEDENT) > 1)
-            for piece in moves.pieces(np.flatnonzero(hopeful)):
-                chosen = moves.select(piece)
+            hopeful &= self._stands(rule) & (candidates.sizes(ANTECEDENT) > 1)
+            for piece in candidates.pieces(np.flatnonzero(hopeful)):
+                chosen = candidates.select(piece)
                 kept = batch.drop_columns(["antecedent", "last_moved"]).take(to_arrow(chosen.row))
                 columns = [chosen.lists(ANTECEDENT), *kept.columns, to_arrow(chosen.item)]
                 open_trials.append(pa.record_batch(columns, schema=_TRIALS))
@@ -93,13 +97,13 @@ class RedundancyCheck:
 
     def _ask(self, trials: Spool, judge: Use) -> None:
         every_code = np.ones(len(self._catalog.count), np.bool_)
-        self._counts.answer(Question(trials, every_code, (ANTECEDENT, REMAINDER)), judge)
+        self._counts.answer(SubsetRequest(trials, every_code, (ANTECEDENT, REMAINDER)), judge)
 
     def _strike_implied(
-        self, batch: pa.RecordBatch, moves: Moves, counts: list[np.ndarray]
+        self, batch: pa.RecordBatch, candidates: RuleCandidates, counts: list[np.ndarray]
     ) -> None:
         part, joint = counts
-        rule, count, antecedent = (moves.column(batch, name) for name in _RULE_COLUMNS)
+        rule, count, antecedent = (candidates.column(batch, name) for name in _RULE_COLUMNS)
         rules = rule[at_least([joint, antecedent], [part, count], 1)]
         rules = rules[np.diff(rules, prepend=-1) != 0]
         with self._lock:

@@ -13,7 +13,12 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.derive.rules.moves import Moves, fingerprints, list_fingerprints, list_moves
+from sqlmine.derive.rules.candidates import (
+    RuleCandidates,
+    fingerprints,
+    list_candidates,
+    list_fingerprints,
+)
 from sqlmine.derive.rules.table import BYTES_PER_ENTRY, MOST_ENTRIES, CountTable
 from sqlmine.mined import Miner
 from sqlmine.runtime.arrays import from_lists, to_numpy
@@ -25,11 +30,11 @@ from sqlmine.runtime.workspace import Workspace
 TASK_CODES = 2**17
 _MOST_BYTES_TO_COUNT = 2**28
 
-Use = Callable[[pa.RecordBatch, Moves, list[np.ndarray]], None]
+Use = Callable[[pa.RecordBatch, RuleCandidates, list[np.ndarray]], None]
 
 
 @dataclass(frozen=True)
-class Question:
+class SubsetRequest:
     """The counts of these sides, for all moves of these rules."""
 
     rules: Iterable[pa.RecordBatch]  # is read several times
@@ -67,53 +72,59 @@ class SubsetCounts:
         """Whether a question costs only its look-ups, so that small ones are no waste."""
         return self._table is not None
 
-    def answer(self, question: Question, use: Use) -> None:
+    def answer(self, request: SubsetRequest, use: Use) -> None:
         """On all threads, call `use` with some of the rules, their moves, and counts by side."""
         if self._table:
-            return self._answer_from(self._table, question, use)
+            return self._answer_from(self._table, request, use)
         entries = self._known
         if not self._complete:
-            moves = sum(len(list_moves(task, question.movable).row) for task in question.tasks())
-            entries += moves * len(question.sides)
+            candidates = sum(
+                len(list_candidates(task, request.movable).row) for task in request.tasks()
+            )
+            entries += candidates * len(request.sides)
         parts = -(-entries // table_capacity(self._workspace))
         if parts == 1:
-            return self._answer_from(self._table_for(question, entries, _Part(0, 1)), question, use)
-        return self._answer_in_parts(question, entries, parts, use)
+            return self._answer_from(self._table_for(request, entries, _Part(0, 1)), request, use)
+        return self._answer_in_parts(request, entries, parts, use)
 
-    def _answer_from(self, table: CountTable, question: Question, use: Use) -> None:
+    def _answer_from(self, table: CountTable, request: SubsetRequest, use: Use) -> None:
         def work(rules: pa.RecordBatch) -> None:
-            moves, prints = self._ask(question, rules)
-            use(rules, moves, [table.look_up(side) for side in prints])
+            candidates, prints = self._ask(request, rules)
+            use(rules, candidates, [table.look_up(side) for side in prints])
 
-        self._workspace.each(work, question.tasks())
+        self._workspace.each(work, request.tasks())
 
-    def _answer_in_parts(self, question: Question, entries: int, parts: int, use: Use) -> None:
+    def _answer_in_parts(self, request: SubsetRequest, entries: int, parts: int, use: Use) -> None:
         answers = _Answers(self._workspace)
 
         def answer_part(part: _Part) -> None:
-            table = self._table_for(question, entries // parts, part)
+            table = self._table_for(request, entries // parts, part)
 
             def work(task: tuple[int, pa.RecordBatch]) -> None:
-                prints = np.concatenate(self._ask(question, task[1])[1])
+                prints = np.concatenate(self._ask(request, task[1])[1])
                 answers.add(task[0], table.look_up(prints.take(part.members(prints), axis=0)))
 
-            self._workspace.each(work, enumerate(question.tasks()))
+            self._workspace.each(work, enumerate(request.tasks()))
 
         def assemble(task: tuple[int, pa.RecordBatch]) -> None:
-            moves, by_side = self._ask(question, task[1])
+            candidates, by_side = self._ask(request, task[1])
             by_part = np.argsort(_part_numbers(np.concatenate(by_side), parts), kind="stable")
             counts = np.empty(len(by_part), np.int64)
             counts[by_part] = answers.read(task[0])
-            use(task[1], moves, np.split(counts, len(by_side)))
+            use(task[1], candidates, np.split(counts, len(by_side)))
 
         for number in range(parts):
             answer_part(_Part(number, parts))
-        self._workspace.each(assemble, enumerate(question.tasks()))
+        self._workspace.each(assemble, enumerate(request.tasks()))
         answers.path.unlink(missing_ok=True)
 
-    def _ask(self, question: Question, rules: pa.RecordBatch) -> tuple[Moves, list[np.ndarray]]:
-        moves = list_moves(rules, question.movable)
-        return moves, [fingerprints(moves, side, self._code_prints) for side in question.sides]
+    def _ask(
+        self, request: SubsetRequest, rules: pa.RecordBatch
+    ) -> tuple[RuleCandidates, list[np.ndarray]]:
+        candidates = list_candidates(rules, request.movable)
+        return candidates, [
+            fingerprints(candidates, side, self._code_prints) for side in request.sides
+        ]
 
     def _table_of_known(self, entries: int, part: _Part) -> CountTable:
         table = CountTable(entries)
@@ -128,7 +139,7 @@ class SubsetCounts:
             store(prints, to_numpy(batch["count"], np.int64))
         return table
 
-    def _table_for(self, question: Question, entries: int, part: _Part) -> CountTable:
+    def _table_for(self, request: SubsetRequest, entries: int, part: _Part) -> CountTable:
         """A table with all of this part's counts that the question needs."""
         table = self._table_of_known(entries, part)
         if self._complete:
@@ -138,7 +149,7 @@ class SubsetCounts:
         def batches() -> Iterator[pa.ListArray]:
             size = min(self._workspace.budget() // 16, _MOST_BYTES_TO_COUNT)
             # Large batches, since each costs the miner a pass over the baskets.
-            for batch in joined_to(size, self._unknown(question, table, part), pa.concat_arrays):
+            for batch in joined_to(size, self._unknown(request, table, part), pa.concat_arrays):
                 asked.append(list_fingerprints(batch, self._code_prints))
                 yield batch
 
@@ -147,15 +158,17 @@ class SubsetCounts:
         return table
 
     def _unknown(
-        self, question: Question, table: CountTable, part: _Part
+        self, request: SubsetRequest, table: CountTable, part: _Part
     ) -> Iterator[pa.ListArray]:
         """Each of the part's subsets that the table lacks, once."""
-        for rules in question.tasks():
-            moves, by_side = self._ask(question, rules)
-            for side, prints in zip(question.sides, by_side, strict=True):
+        for rules in request.tasks():
+            candidates, by_side = self._ask(request, rules)
+            for side, prints in zip(request.sides, by_side, strict=True):
                 members = part.members(prints)
-                for piece in moves.pieces(members[table.reserve(prints.take(members, axis=0))]):
-                    yield moves.select(piece).lists(side)
+                for piece in candidates.pieces(
+                    members[table.reserve(prints.take(members, axis=0))]
+                ):
+                    yield candidates.select(piece).lists(side)
 
 
 def table_capacity(workspace: Workspace) -> int:

@@ -12,7 +12,7 @@ from psycopg import pq
 from psycopg.sql import Literal
 
 from sqlmine.engines.database import BATCH_ROWS, CHECK_SECONDS, Database, Values, quote
-from sqlmine.engines.location import shown
+from sqlmine.engines.location import redact_password
 from sqlmine.engines.postgres import copy_text, types
 from sqlmine.engines.postgres.opening import open_connection, translating
 from sqlmine.errors import InputError
@@ -36,7 +36,7 @@ class Postgres(Database):
     _begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 
     def __init__(self, url: str, workspace: Workspace | None) -> None:
-        super().__init__(shown(url), workspace)
+        super().__init__(redact_password(url), workspace)
         self.connection = open_connection(url)
         self._aliases: dict[str, str] = {}
         self._download: Generator[pa.RecordBatch] | None = None

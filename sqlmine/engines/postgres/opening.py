@@ -10,7 +10,7 @@ from sqlalchemy.engine import make_url
 from sqlalchemy.exc import ArgumentError
 
 from sqlmine.engines import sql_files
-from sqlmine.engines.location import shown
+from sqlmine.engines.location import redact_password
 from sqlmine.errors import BusyError, InputError, RunError, SqlmineError
 
 _URL_FORM = (
@@ -22,7 +22,7 @@ _DEFAULTS = {"keepalives_idle": "30", "keepalives_interval": "10", "keepalives_c
 
 
 def open_connection(url: str) -> psycopg.Connection[Any]:
-    label = shown(url)
+    label = redact_password(url)
     try:
         connection = psycopg.connect(autocommit=True, prepare_threshold=None, **_settings(url))
     except psycopg.ProgrammingError as error:
@@ -43,11 +43,13 @@ def _settings(location: str) -> dict[str, Any]:
     except ArgumentError, ValueError:
         url = None
     if url is None or "@" in f"{url.host}{url.database}":
-        raise InputError(f"{shown(location)} is not a URL that sqlmine can read. {_URL_FORM}")
+        raise InputError(
+            f"{redact_password(location)} is not a URL that sqlmine can read. {_URL_FORM}"
+        )
     if url.get_backend_name() not in ("postgresql", "postgres"):
         raise InputError(
-            f"{shown(location)} is not PostgreSQL. Pass a postgresql:// URL, or the path of a "
-            "DuckDB file."
+            f"{redact_password(location)} is not PostgreSQL. Pass a postgresql:// URL, or the "
+            "path of a DuckDB file."
         )
     return {
         **_DEFAULTS,

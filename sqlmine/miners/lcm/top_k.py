@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sqlmine.best import Best
 from sqlmine.mined import Catalog
 from sqlmine.miners.lcm.cubes import Cubes
 from sqlmine.miners.lcm.kernels.frames import MAXIMAL
@@ -14,6 +13,7 @@ from sqlmine.miners.lcm.task import Goal, Task
 from sqlmine.options.values import LARGEST_COUNT
 from sqlmine.runtime.batching import ranges_within
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.top_k import TopKThreshold
 
 _CUBES_PER_ITEMSET = 8  # past so many for each of the K, the search is lost among ties
 _WORDS_AT_ONCE = 2**18
@@ -69,7 +69,7 @@ class _Collector:
     def __init__(
         self, goal: Goal, catalog: Catalog, k: int, min_count: np.ndarray, room: int
     ) -> None:
-        self.best = Best(k, np.zeros(len(min_count), np.int64))
+        self.best = TopKThreshold(k, np.zeros(len(min_count), np.int64))
         self.words: list[np.ndarray] | None = []
         self._room, self._cubes_left = room, _CUBES_PER_ITEMSET * k * len(min_count) + 2**16
         self._goal, self._catalog, self._min_count = goal, catalog, min_count

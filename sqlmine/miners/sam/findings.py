@@ -6,13 +6,13 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.best import Best
 from sqlmine.mined import Catalog, Sink, too_many_itemsets
 from sqlmine.miners.sam.families import Families
 from sqlmine.miners.sam.thresholds import reaches
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.top_k import TopKThreshold
 
 _BATCH_BYTES = 2**21
 
@@ -24,7 +24,7 @@ class Findings:
         self._held = Spool(pa.schema([]), workspace.scratch, workspace.memory_limit // 32)
         self._bases_at: list[int] = []
         self._itemsets = np.zeros(len(least))
-        self.best = Best(self._options.top_k, least)
+        self.best = TopKThreshold(self._options.top_k, least)
 
     def begin(self, bases: pa.RecordBatch) -> None:
         """What is added from now on refers to these bases."""

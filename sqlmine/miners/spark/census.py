@@ -22,7 +22,7 @@ from sqlmine.miners.spark.stages import Cluster, Message, fetch, stream
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
-from sqlmine.sources.batches import evenly
+from sqlmine.sources.batches import rebatch
 from sqlmine.sources.refusals import check_total_weight, no_baskets
 
 SOURCE_CHANGED = (
@@ -136,7 +136,7 @@ def _route_items(
     keys: list[pa.Array], tasks: int, messages: Iterator[Any], workspace: Workspace
 ) -> Iterator[Message]:
     groups = _shared_groups(keys, next(messages))
-    for items in evenly(messages):
+    for items in rebatch(messages):
         shared = items.set_column(1, "group", groups.take(items["group"]))
         yield from by_columns(shared, ["item", "group"], tasks)
 

@@ -20,7 +20,7 @@ from sqlmine.miners.spark.stages import Cluster, task_number
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
-from sqlmine.sources.batches import plainly
+from sqlmine.sources.batches import decode_dictionaries
 from sqlmine.sources.formats.paths import Files, find_files
 from sqlmine.sources.formats.text import TextFile
 from sqlmine.sources.roles import assign_roles
@@ -62,7 +62,7 @@ def read_share(
     """A task's rows, in the types of the whole source."""
     for given in share(batches):
         with open_source(given, workspace) as part:
-            yield from plainly(part.batches(), source.schema)
+            yield from decode_dictionaries(part.batches(), source.schema)
 
 
 def _described(given: Any, workspace: Workspace) -> Source:

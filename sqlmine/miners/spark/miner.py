@@ -27,7 +27,7 @@ from sqlmine.options.values import MIB
 from sqlmine.runtime.arrays import from_lists
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.batches import evenly
+from sqlmine.sources.batches import rebatch
 
 _FETCH_BYTES = 32 * MIB  # of itemsets, that the driver takes at a time
 _PARTITIONS_PER_SLOT = 2
@@ -115,7 +115,7 @@ class SparkLcm:
             # Spark hands over whole partitions, and one of the search's may be of any size.
             spread = cluster.run(found.batches, partial(_spread, pieces))
             batches = stream(spread.repartitionById(pieces, spread["to"]))
-        for batch in evenly(batches):
+        for batch in rebatch(batches):
             sink(batch)
             self._workspace.progress.advance(len(batch))
 
@@ -123,7 +123,7 @@ class SparkLcm:
 def _spread(
     pieces: int, batches: Iterator[pa.RecordBatch], workspace: Workspace
 ) -> Iterator[Message]:
-    for batch in evenly(batches):
+    for batch in rebatch(batches):
         offsets, codes = from_lists(batch["codes"])
         mixed = combine([codes[offsets[0] : offsets[-1]]], ROUTING_SEEDS).low
         yield from by_hash(batch, np.add.reduceat(mixed, offsets[:-1] - offsets[0]), pieces)

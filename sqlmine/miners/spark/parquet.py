@@ -31,9 +31,9 @@ from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 from sqlmine.store import Result, Run
-from sqlmine.store.decoded import Decoded
+from sqlmine.store.decode import Decoded
+from sqlmine.store.relations import ResultSchema
 from sqlmine.store.run import recorded_options, storable
-from sqlmine.store.shape import Shape
 
 _RUN_ID = 1
 _CLAIM = "_unfinished"
@@ -91,7 +91,7 @@ class Folder:
 
     def __init__(self, source: Source, session: SparkSession, workspace: Workspace) -> None:
         self._session, self._workspace = session, workspace
-        shape = Shape.of(source, approximate=False)
+        shape = ResultSchema.of(source, approximate=False)
         groups = tuple(field.with_type(nearest_type(field.type)) for field in shape.groups)
         self._shape = replace(shape, item=nearest_type(shape.item), groups=groups)
         given = str(workspace.options.out_parquet)
@@ -167,7 +167,7 @@ class Folder:
 
 
 def _decode(
-    catalog: Catalog, shape: Shape, first_ids: np.ndarray, messages: Iterator[pa.RecordBatch]
+    catalog: Catalog, shape: ResultSchema, first_ids: np.ndarray, messages: Iterator[pa.RecordBatch]
 ) -> Iterator[pa.RecordBatch]:
     next_id = first_ids[task_number()]
     mined = Mined(catalog, cast(Spool, bodies(messages)), None)

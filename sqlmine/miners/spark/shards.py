@@ -23,7 +23,7 @@ from sqlmine.runtime.arrays import to_arrow
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
-from sqlmine.sources.batches import evenly
+from sqlmine.sources.batches import rebatch
 
 SUMMARY, ITEMS, ROWS = range(3)
 CHUNK_BYTES = 2 * MIB
@@ -84,7 +84,7 @@ def _shard_in_place(
 def _shard(
     source: Source, batches: Iterator[pa.RecordBatch], workspace: Workspace
 ) -> Iterator[Message]:
-    raw = read_baskets(replace(source, batches=lambda: evenly(batches)), workspace)
+    raw = read_baskets(replace(source, batches=lambda: rebatch(batches)), workspace)
     keys = list(raw.group_keys.values())
     keys = keys or [pa.nulls(0, source.schema.field(name).type) for name in source.group_columns]
     sizes = raw.table.rows, raw.table.items, raw.items.rows, sum(each.nbytes for each in raw.items)

@@ -16,7 +16,7 @@ from sqlmine.sources.formats.delimited import TextTable, open_tables
 from sqlmine.sources.formats.records import Delimited
 from sqlmine.sources.formats.text import TextFile, matches
 from sqlmine.sources.items import clean_text, texts
-from sqlmine.sources.table import Rows, Table
+from sqlmine.sources.table import BatchStream, Table
 from sqlmine.sources.wide import MISSING
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -34,7 +34,7 @@ def open_arff(files: list[TextFile], label: str, options: Options, workspace: Wo
     tables = [_as_csv(file, workspace) for file in files]
     table = open_tables(tables, label, options, workspace)
 
-    def select(names: list[str], repeating: list[str]) -> Rows:
+    def select(names: list[str], repeating: list[str]) -> BatchStream:
         # Only now does `?` become NULL, or a row of them would be taken for a blank one.
         rows = table.select(names, [])
         columns = (list(map(_without_missing, batch.columns)) for batch in rows.batches)

@@ -13,15 +13,15 @@ import pyarrow.compute as pc
 from sqlmine.errors import InputError, LimitError
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.batches import ahead, constant
+from sqlmine.sources.batches import constant, threaded_map
 from sqlmine.sources.formats import sniff
 from sqlmine.sources.formats.ragged import parse_baskets
 from sqlmine.sources.formats.records import CODED_TEXT, Delimited, records_of
 from sqlmine.sources.formats.text import Block, TextFile
 from sqlmine.sources.items import clean_text, texts
 from sqlmine.sources.limits import MOST_COLUMNS
-from sqlmine.sources.roles import find_column, loosely, named_columns
-from sqlmine.sources.table import Rows, Table, basket_schema, basket_table
+from sqlmine.sources.roles import find_column, named_columns, normalize_name
+from sqlmine.sources.table import BatchStream, Table, basket_schema, basket_table
 
 _SPACES = b' \t\v\f\x1c\x1d\x1e\x1f"'  # and quotes, which may hold any
 _TOTAL = re.compile(r"(?i)(grand |sub-? ?)?totals?:?|sum|summe|gesamt(summe|ergebnis)?")
@@ -49,9 +49,9 @@ def open_delimited(
     def batches() -> Iterator[pa.RecordBatch]:
         for part in parts:
             blocks = (block.data for block in _without_totals(part, None, workspace))
-            yield from ahead(partial(parse_baskets, part), blocks, workspace.threads)
+            yield from threaded_map(partial(parse_baskets, part), blocks, workspace.threads)
 
-    return basket_table(label, Rows(basket_schema(pa.string()), batches()), from_text=True)
+    return basket_table(label, BatchStream(basket_schema(pa.string()), batches()), from_text=True)
 
 
 @dataclass(frozen=True)
@@ -78,14 +78,16 @@ def open_tables(
     tables: list[TextTable], label: str, options: Options, workspace: Workspace
 ) -> Table:
     first = tables[0]
-    own = set(map(loosely, first.names))
-    all_names = first.names + [n for n in first.text.file.partitions if loosely(n) not in own]
+    own = set(map(normalize_name, first.names))
+    all_names = first.names + [
+        n for n in first.text.file.partitions if normalize_name(n) not in own
+    ]
     wide = options.layout == "wide"
     for table in tables if wide else ():
         for name in filter(None, table.names):
             find_column(name, first.names, first.text.file.label)
 
-    def select(names: list[str], repeating: list[str]) -> Rows:
+    def select(names: list[str], repeating: list[str]) -> BatchStream:
         readers = [_Reader(table, names, repeating, wide) for table in tables]
 
         def batches() -> Iterator[pa.RecordBatch]:
@@ -93,9 +95,9 @@ def open_tables(
                 text = reader.table.text
                 item = reader.position(options.item) if options.item else -1
                 blocks = _without_totals(text, item, workspace)
-                yield from ahead(reader.parse, blocks, workspace.threads)
+                yield from threaded_map(reader.parse, blocks, workspace.threads)
 
-        return Rows(pa.schema(dict.fromkeys(names, pa.string())), batches())
+        return BatchStream(pa.schema(dict.fromkeys(names, pa.string())), batches())
 
     return Table(label, all_names, select, from_text=True)
 
@@ -126,7 +128,7 @@ class _Reader:
         if name in self._first:
             return self._first[name]
         names, file = self.table.names, self.table.text.file
-        if name in file.partitions and loosely(name) not in map(loosely, names):
+        if name in file.partitions and normalize_name(name) not in map(normalize_name, names):
             return -1
         return self._first[find_column(name, names, file.label)]
 

@@ -9,10 +9,10 @@ import pyarrow.compute as pc
 
 from sqlmine.errors import InputError
 from sqlmine.runtime.arrays import to_arrow
-from sqlmine.sources.batches import ahead, offsets_of
+from sqlmine.sources.batches import offsets_of, threaded_map
 from sqlmine.sources.formats.text import TextFile
 from sqlmine.sources.items import clean_text, texts
-from sqlmine.sources.table import Rows, Table, basket_batch, basket_schema, basket_table
+from sqlmine.sources.table import BatchStream, Table, basket_batch, basket_schema, basket_table
 
 _SPACE = ord(" ")
 _SEPARATORS = bytes(range(_SPACE + 1))
@@ -37,9 +37,9 @@ def open_fimi(files: list[TextFile], label: str, threads: int) -> Table:
     def batches() -> Iterator[pa.RecordBatch]:
         for file in files:
             parse = _integer_baskets if integers else _TextBaskets(names[file])
-            yield from ahead(parse, (block.data for block in file.blocks()), threads)
+            yield from threaded_map(parse, (block.data for block in file.blocks()), threads)
 
-    rows = Rows(basket_schema(pa.int64() if integers else pa.string()), batches())
+    rows = BatchStream(basket_schema(pa.int64() if integers else pa.string()), batches())
     return basket_table(label, rows, from_text=True)
 
 

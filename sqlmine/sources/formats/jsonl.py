@@ -11,12 +11,12 @@ import pyarrow.json as arrow_json
 
 from sqlmine.errors import InputError
 from sqlmine.options import Options
-from sqlmine.sources.batches import ahead, constant
+from sqlmine.sources.batches import constant, threaded_map
 from sqlmine.sources.formats.text import Block, TextFile, replaced
 from sqlmine.sources.items import clean_text
 from sqlmine.sources.list_cells import clean_lists
-from sqlmine.sources.roles import loosely, named_columns
-from sqlmine.sources.table import UNKNOWN_TYPES, Rows, Table
+from sqlmine.sources.roles import named_columns, normalize_name
+from sqlmine.sources.table import UNKNOWN_TYPES, BatchStream, Table
 
 _NOT_A_NUMBER = re.compile(rb'("(?:[^"\\\n]|\\.)*+")|NaN|-?Infinity')
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
@@ -27,7 +27,7 @@ def open_jsonl(files: list[TextFile], label: str, options: Options, threads: int
     types = _field_types(files, options, bare)
     partitions = [name for name in files[0].partitions if name not in types]
 
-    def select(names: list[str], repeating: list[str]) -> Rows:
+    def select(names: list[str], repeating: list[str]) -> BatchStream:
         stored = pa.schema({name: _or_text(types[name]) for name in names if name in types})
         schema = pa.schema(
             stored.field(name) if name in types else (name, pa.string()) for name in names
@@ -36,20 +36,22 @@ def open_jsonl(files: list[TextFile], label: str, options: Options, threads: int
         def batches() -> Iterator[pa.RecordBatch]:
             for file in files:
                 blocks = (block for block in file.blocks() if block.data.strip())
-                for batch in ahead(partial(_parse, file, stored, bare), blocks, threads):
+                for batch in threaded_map(partial(_parse, file, stored, bare), blocks, threads):
                     for name in set(partitions) & set(names):
                         value = constant(file.partitions.get(name), pa.string(), len(batch))
                         batch = batch.append_column(name, value)
                     yield batch
 
-        return Rows(schema, batches())
+        return BatchStream(schema, batches())
 
     return Table(label, [*types, *partitions], select, True, "baskets" if bare else None)
 
 
 def _field_types(files: list[TextFile], options: Options, bare: bool) -> dict[str, pa.DataType]:
     """Arrow would take text for timestamps, and fail on fields that nobody asked for."""
-    wanted = set(map(loosely, named_columns(options))) - set(map(loosely, files[0].partitions))
+    wanted = set(map(normalize_name, named_columns(options))) - set(
+        map(normalize_name, files[0].partitions)
+    )
     types: dict[str, pa.DataType] = {}
     for file in files:
         for block in file.blocks():
@@ -58,7 +60,9 @@ def _field_types(files: list[TextFile], options: Options, bare: bool) -> dict[st
                     kind = _type_of(value)
                     if types.get(name, pa.null()) in UNKNOWN_TYPES or kind == pa.float64():
                         types[name] = types.get(name, kind) if kind == pa.null() else kind
-            known = {loosely(name) for name, kind in types.items() if kind not in UNKNOWN_TYPES}
+            known = {
+                normalize_name(name) for name, kind in types.items() if kind not in UNKNOWN_TYPES
+            }
             # In the wide layout any line may bring a new item.
             if known and wanted <= known and options.layout != "wide":
                 return types

@@ -13,7 +13,7 @@ from sqlmine.options.values import MIB
 from sqlmine.sources.batches import BATCH_BYTES, constant, plain_type, size_of
 from sqlmine.sources.formats.paths import Files
 from sqlmine.sources.items import is_text
-from sqlmine.sources.table import UNKNOWN_TYPES, Rows, Table
+from sqlmine.sources.table import UNKNOWN_TYPES, BatchStream, Table
 
 _FIRST_ROWS = 64  # of a file, which show how large its rows are
 
@@ -46,7 +46,7 @@ def open_parquet(files: Files) -> Table:
         whole = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", value or "0") for value in values)
         return pa.int64() if whole else pa.string()
 
-    def select(names: list[str], repeating: list[str]) -> Rows:
+    def select(names: list[str], repeating: list[str]) -> BatchStream:
         schema = pa.schema({name: column_type(name) for name in names})
 
         def batches() -> Iterator[pa.RecordBatch]:
@@ -62,7 +62,7 @@ def open_parquet(files: Files) -> Table:
                     ]
                     yield pa.RecordBatch.from_arrays(columns, names)
 
-        return Rows(schema, batches(), total)
+        return BatchStream(schema, batches(), total)
 
     saved_indexes = [name for name in stored if name in indexes]
     names = [name for name in stored | in_paths if name not in saved_indexes]

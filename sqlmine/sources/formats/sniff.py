@@ -14,7 +14,7 @@ from sqlmine.errors import InputError
 from sqlmine.options import Options
 from sqlmine.sources.formats.records import Record, records_of
 from sqlmine.sources.formats.text import TextFile
-from sqlmine.sources.roles import LAYOUT_CHOICES, loosely, named_columns
+from sqlmine.sources.roles import LAYOUT_CHOICES, named_columns, normalize_name
 
 _DELIMITERS = ",;\t|"
 _SPELLED = {"\\t": "\t", "tab": "\t", "space": " ", "comma": ",", "semicolon": ";", "pipe": "|"}
@@ -150,10 +150,10 @@ def header_of(sampled: Sample, file: TextFile, options: Options) -> Record:
 
 
 def _named_header(sampled: Sample, wanted: list[str]) -> tuple[int, Record]:
-    names = list(map(loosely, wanted))
+    names = list(map(normalize_name, wanted))
 
     def score(row: Record) -> tuple[int, bool]:
-        cells = set(map(loosely, row.cells)) if names else set()
+        cells = set(map(normalize_name, row.cells)) if names else set()
         return sum(name in cells for name in names), len(row.filled) > 1
 
     best = max(sampled.rows[:_TITLE_RECORDS], key=score, default=Record([], 0, 0))

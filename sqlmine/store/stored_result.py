@@ -6,16 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from sqlmine.engines import Database, connect, is_url, quote, shown
+from sqlmine.engines import Database, connect, is_url, quote, redact_password
 from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.store.holds import BRIEFLY
-from sqlmine.store.locks import patiently
+from sqlmine.store.locks import retry_while_busy
+from sqlmine.store.relations import KINDS
 from sqlmine.store.result import Result
+from sqlmine.store.result_lock import BRIEFLY
 from sqlmine.store.run import Run
-from sqlmine.store.schema import Schema, view_name
-from sqlmine.store.shape import KINDS
+from sqlmine.store.run_log import RunLog, view_name
 from sqlmine.store.views import as_kind, stored_kind
 
 DEFAULT_DATABASE = "results.duckdb"
@@ -54,14 +54,16 @@ def open_result(
 
 
 @contextmanager
-def reading(location: str, schema: str | None, workspace: Workspace) -> Iterator[Schema]:
+def reading(location: str, schema: str | None, workspace: Workspace) -> Iterator[RunLog]:
     """A schema as it is at one moment."""
-    database = patiently(lambda: connect(location, workspace, read_only=True), workspace, BRIEFLY)
+    database = retry_while_busy(
+        lambda: connect(location, workspace, read_only=True), workspace, BRIEFLY
+    )
     with database, database.transaction(snapshot=True):
-        yield Schema(database, schema)
+        yield RunLog(database, schema)
 
 
-def kept_runs(schema: Schema, name: str) -> list[Run]:
+def kept_runs(schema: RunLog, name: str) -> list[Run]:
     """The stored runs of a name that must exist, newest first."""
     names: list[str] = []
     if schema.has_runs():
@@ -80,7 +82,7 @@ class StoredResult(Result):
 
     def __init__(self, run: Run, location: str, schema: str | None, options: Options) -> None:
         super().__init__(run, options)
-        self.location = shown(location)
+        self.location = redact_password(location)
         self.dialect = "postgres" if is_url(location) else "duckdb"
         self._address = location if is_url(location) else str(Path(location).expanduser().resolve())
         self._schema = schema
@@ -104,7 +106,7 @@ class StoredResult(Result):
             yield schema.database
 
 
-def relations_of(schema: Schema, run: Run) -> dict[str, str]:
+def relations_of(schema: RunLog, run: Run) -> dict[str, str]:
     """A SELECT for each relation of a kept run, and for its row of sqlmine_runs."""
     kept = [each.started_at for each in kept_runs(schema, run.name)]
     if run.started_at not in kept or run.store is None:

@@ -6,7 +6,7 @@ Scores = tuple[np.ndarray, np.ndarray, np.ndarray]  # groups, scores, and how ma
 _MOST_UNSORTED = 2**17  # entries; sorting makes equal scores one, which bounds the memory
 
 
-class Best:
+class TopKThreshold:
     """Without a K it keeps nothing, and the thresholds stay where they began."""
 
     def __init__(self, k: int | None, least: np.ndarray) -> None:

@@ -12,15 +12,15 @@ import pyarrow as pa
 
 from sqlmine.errors import SqlmineError
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.store.relations import STORED_KINDS, Contents
 from sqlmine.store.run import Run
-from sqlmine.store.schema import Schema, store_name
-from sqlmine.store.shape import STORED_KINDS, Contents
+from sqlmine.store.run_log import RunLog, store_name
 from sqlmine.store.views import Views
 
 _LEAST_INDEXED_ROWS = 50_000  # below this, a scan takes a few milliseconds
 
 
-def publish(schema: Schema, run: Run, contents: Contents, workspace: Workspace) -> None:
+def publish(schema: RunLog, run: Run, contents: Contents, workspace: Workspace) -> None:
     """Make `run` the current one of its name, in one transaction. The caller holds the name."""
     database, views = schema.database, Views(schema, run.name)
     on_postgres = database.dialect == "postgres"
@@ -57,7 +57,7 @@ def publish(schema: Schema, run: Run, contents: Contents, workspace: Workspace) 
             _index(schema, store, run)  # fails if a kept run has an item too long for it
 
 
-def drop(schema: Schema, runs: list[Run], workspace: Workspace) -> None:
+def drop(schema: RunLog, runs: list[Run], workspace: Workspace) -> None:
     """Remove a name's views and the rows of all its `runs`. The caller holds the name."""
     views, name = Views(schema, runs[0].name), runs[0].name
     with schema.database.transaction():
@@ -68,7 +68,7 @@ def drop(schema: Schema, runs: list[Run], workspace: Workspace) -> None:
         views.alter(drops + _expire(schema, runs, []), workspace)
 
 
-def _expire(schema: Schema, expired: list[Run], kept: list[Run]) -> list[str]:
+def _expire(schema: RunLog, expired: list[Run], kept: list[Run]) -> list[str]:
     """Forget runs. Returns the statements that drop the stores which this leaves empty."""
     database, in_use = schema.database, {run.store for run in kept}
     drops = set()
@@ -84,7 +84,7 @@ def _expire(schema: Schema, expired: list[Run], kept: list[Run]) -> list[str]:
     return sorted(drops)
 
 
-def _index(schema: Schema, store: int, run: Run) -> None:
+def _index(schema: RunLog, store: int, run: Run) -> None:
     """A store's first indexes are built after its rows are in, which is quicker."""
     for kind, rows in [("itemsets", run.itemsets), ("rules", run.rules)]:
         if (rows or 0) >= _LEAST_INDEXED_ROWS:

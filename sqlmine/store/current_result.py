@@ -4,31 +4,33 @@ from dataclasses import dataclass
 
 from sqlmine.errors import InputError
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.store.earlier import Earlier
-from sqlmine.store.holds import Hold
+from sqlmine.store.previous_runs import PreviousRuns
+from sqlmine.store.relations import ResultSchema
+from sqlmine.store.result_lock import ResultLock
 from sqlmine.store.run import Run
-from sqlmine.store.shape import Shape
 from sqlmine.store.views import Views
 
 _COLUMN_OPTIONS = ("basket", "item", "group_by", "weight", "time")
 
 
 @dataclass(frozen=True)
-class Stored:
+class CurrentResult:
     current: Run | None = None  # the run that will be replaced
     whole: bool = False  # all its views are there, in the new run's shape
-    earlier: Earlier | None = None  # the runs that will stay, if they found anything
+    earlier: PreviousRuns | None = None  # the runs that will stay, if they found anything
 
     def has(self, fingerprint: str) -> bool:
         """Whether the current result is all there, and was mined from this content."""
         return self.whole and self.current is not None and self.current.fingerprint == fingerprint
 
 
-def find_stored(hold: Hold, new: Run, shape: Shape, workspace: Workspace) -> Stored:
+def find_current(
+    lock: ResultLock, new: Run, shape: ResultSchema, workspace: Workspace
+) -> CurrentResult:
     """Refuses a run that could not replace it. Nothing is written."""
-    with hold.schema() as schema:
+    with lock.schema() as schema:
         if not schema:
-            return Stored()
+            return CurrentResult()
         kept = schema.kept(new.name) if schema.has_runs() else []
         current = kept[0] if kept else None
         if current and not workspace.options.name:
@@ -39,7 +41,9 @@ def find_stored(hold: Hold, new: Run, shape: Shape, workspace: Workspace) -> Sto
         whole = not views.changes(current.store if current else None, shape)
         staying = kept[: workspace.options.keep]
         runs = [run for run in staying if run.itemsets and views.fits(run, shape)]
-        return Stored(current, whole, Earlier(runs, hold.location, workspace) if runs else None)
+        return CurrentResult(
+            current, whole, PreviousRuns(runs, lock.location, workspace) if runs else None
+        )
 
 
 def _refuse_other_source(current: Run, new: Run) -> None:

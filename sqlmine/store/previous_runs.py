@@ -9,16 +9,16 @@ import pyarrow as pa
 from sqlmine.engines import quote
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
+from sqlmine.store.relations import SIDES
 from sqlmine.store.run import Run
-from sqlmine.store.schema import Schema
-from sqlmine.store.shape import SIDES
-from sqlmine.store.stored import reading
+from sqlmine.store.run_log import RunLog
+from sqlmine.store.stored_result import reading
 
 _READING_SHARE = 0.15
 
 
 @dataclass
-class Earlier:
+class PreviousRuns:
     runs: list[Run]  # all have the new run's group columns and type of item
     location: str
     workspace: Workspace
@@ -28,17 +28,17 @@ class Earlier:
         return [kind for kind in SIDES if any(getattr(run, kind) for run in self.runs)]
 
     @contextmanager
-    def reading(self, source: Source) -> Iterator[EarlierRows]:
+    def reading(self, source: Source) -> Iterator[PreviousRows]:
         with reading(self.location, self.workspace.options.schema, self.workspace) as schema:
             schema.database.rebudget(_READING_SHARE)
-            yield EarlierRows(schema, self.runs, source)
+            yield PreviousRows(schema, self.runs, source)
 
 
 @dataclass
-class EarlierRows:
+class PreviousRows:
     """Values come in the source's types, which a database may have widened."""
 
-    schema: Schema
+    schema: RunLog
     runs: list[Run]
     source: Source
 

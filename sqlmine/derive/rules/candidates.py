@@ -23,7 +23,7 @@ REMAINDER = 2  # antecedent and consequent together, without the item
 PIECE_CODES = 2**20
 
 
-class Moves(NamedTuple):
+class RuleCandidates(NamedTuple):
     antecedent_offsets: ReadInt32s
     antecedents: ReadInt32s
     consequent_offsets: ReadInt32s
@@ -60,22 +60,22 @@ class Moves(NamedTuple):
             yield from (chosen[start : start + length] for start in range(0, len(chosen), length))
 
 
-def list_moves(rules: pa.RecordBatch, movable: np.ndarray) -> Moves:
+def list_candidates(rules: pa.RecordBatch, movable: np.ndarray) -> RuleCandidates:
     """Every move of a `movable` code that leaves something in the antecedent.
 
     Only codes above a rule's `last_moved` move, so each set of items leaves in one order only.
     """
     offsets, antecedents = from_lists(rules["antecedent"])
     row, item = np.empty((2, offsets[-1] - offsets[0]), np.int32)
-    moves = Moves(offsets, antecedents, *from_lists(rules["consequent"]), row, item)
-    found = _list_moves(moves, to_numpy(rules["last_moved"], np.int32), movable.view(np.uint8))
-    return moves.select(slice(found))
+    candidates = RuleCandidates(offsets, antecedents, *from_lists(rules["consequent"]), row, item)
+    found = _list_moves(candidates, to_numpy(rules["last_moved"], np.int32), movable.view(np.uint8))
+    return candidates.select(slice(found))
 
 
-def fingerprints(moves: Moves, side: int, code_prints: np.ndarray) -> np.ndarray:
+def fingerprints(candidates: RuleCandidates, side: int, code_prints: np.ndarray) -> np.ndarray:
     """By move: the XOR of the `code_prints` of one side's items."""
-    prints = np.empty((len(moves.row), 2), np.int64)
-    _fingerprint_side(moves, side, code_prints, prints)
+    prints = np.empty((len(candidates.row), 2), np.int64)
+    _fingerprint_side(candidates, side, code_prints, prints)
     return prints
 
 
@@ -86,33 +86,38 @@ def list_fingerprints(itemsets: pa.ListArray, code_prints: np.ndarray) -> np.nda
 
 
 @kernel
-def _list_moves(moves: Moves, last_moved: ReadInt32s, movable: Bytes) -> int:
+def _list_moves(candidates: RuleCandidates, last_moved: ReadInt32s, movable: Bytes) -> int:
     found = 0
     for row in range(len(last_moved)):
-        start, stop = moves.antecedent_offsets[row], moves.antecedent_offsets[row + 1]
+        start, stop = candidates.antecedent_offsets[row], candidates.antecedent_offsets[row + 1]
         if stop - start > 1:
             for position in range(start, stop):
-                item = moves.antecedents[position]
-                moves.row[found], moves.item[found] = row, item
+                item = candidates.antecedents[position]
+                candidates.row[found], candidates.item[found] = row, item
                 found += movable[item] & (item > last_moved[row])
     return found
 
 
 @kernel
-def _write_side(moves: Moves, side: int, codes: Int32s) -> None:
+def _write_side(candidates: RuleCandidates, side: int, codes: Int32s) -> None:
     written = 0
-    for move in range(len(moves.row)):
-        row, item = moves.row[move], moves.item[move]
+    for move in range(len(candidates.row)):
+        row, item = candidates.row[move], candidates.item[move]
         first = written
         if side != CONSEQUENT:
-            start, stop = moves.antecedent_offsets[row], moves.antecedent_offsets[row + 1]
+            start, stop = candidates.antecedent_offsets[row], candidates.antecedent_offsets[row + 1]
             for position in range(start, stop - 1):
-                here, following = moves.antecedents[position], moves.antecedents[position + 1]
+                here, following = (
+                    candidates.antecedents[position],
+                    candidates.antecedents[position + 1],
+                )
                 codes[written] = here if here < item else following
                 written += 1
         if side != ANTECEDENT:
-            for position in range(moves.consequent_offsets[row], moves.consequent_offsets[row + 1]):
-                _insert_sorted(codes, first, written, moves.consequents[position])
+            for position in range(
+                candidates.consequent_offsets[row], candidates.consequent_offsets[row + 1]
+            ):
+                _insert_sorted(codes, first, written, candidates.consequents[position])
                 written += 1
         if side == CONSEQUENT:
             _insert_sorted(codes, first, written, item)
@@ -128,20 +133,24 @@ def _insert_sorted(codes: np.ndarray, start: int, stop: int, code: int) -> None:
 
 
 @kernel
-def _fingerprint_side(moves: Moves, side: int, code_prints: Prints, prints: Prints) -> None:
+def _fingerprint_side(
+    candidates: RuleCandidates, side: int, code_prints: Prints, prints: Prints
+) -> None:
     row, low, high = -1, 0, 0
-    for move in range(len(moves.row)):
-        if moves.row[move] != row:
-            row, low, high = moves.row[move], 0, 0
+    for move in range(len(candidates.row)):
+        if candidates.row[move] != row:
+            row, low, high = candidates.row[move], 0, 0
             if side != CONSEQUENT:
                 low, high = _fingerprint(
-                    moves.antecedent_offsets, moves.antecedents, row, code_prints
+                    candidates.antecedent_offsets, candidates.antecedents, row, code_prints
                 )
             if side != ANTECEDENT:
-                other = _fingerprint(moves.consequent_offsets, moves.consequents, row, code_prints)
+                other = _fingerprint(
+                    candidates.consequent_offsets, candidates.consequents, row, code_prints
+                )
                 low, high = low ^ other[0], high ^ other[1]
         # XOR takes the item out of a set that has it, and adds it to one that has not.
-        item = moves.item[move]
+        item = candidates.item[move]
         prints[move, 0], prints[move, 1] = low ^ code_prints[item, 0], high ^ code_prints[item, 1]
 
 

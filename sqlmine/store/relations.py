@@ -22,7 +22,7 @@ _POSTGRES_COLUMNS = ("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid")
 
 
 @dataclass(frozen=True)
-class Shape:
+class ResultSchema:
     """All that decides the columns of a result."""
 
     item: pa.DataType
@@ -92,7 +92,7 @@ class Shape:
 class Contents(Protocol):
     """The rows of a result, ready to be published."""
 
-    shape: Shape
+    shape: ResultSchema
     indexable: bool  # no item is too long for an index entry
 
     def reader(self, kind: str, run_id: int) -> pa.RecordBatchReader: ...
@@ -112,7 +112,7 @@ def _storable(kind: pa.DataType) -> pa.DataType:
 
 
 def _refuse_clashes(group_names: tuple[str, ...], approximate: bool) -> None:
-    ungrouped = Shape(pa.string(), (), approximate)
+    ungrouped = ResultSchema(pa.string(), (), approximate)
     taken = {name.encode() for kind in VIEW_KINDS for name in ungrouped.schema(kind).names}
     taken |= {name.encode() for name in _POSTGRES_COLUMNS}
     for name in group_names:

@@ -3,13 +3,13 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from sqlmine.best import Best
+from sqlmine.top_k import TopKThreshold
 
 
 @pytest.mark.parametrize("k", [10, 900_000, 10**8])
 def test_memory_follows_the_distinct_scores_and_not_k(k):
     rng = np.random.default_rng(k)
-    best, seen = Best(k, np.zeros(2, np.int64)), np.zeros((2, 1000), np.int64)
+    best, seen = TopKThreshold(k, np.zeros(2, np.int64)), np.zeros((2, 1000), np.int64)
     tracemalloc.start()
     try:
         for _ in range(400):

@@ -14,7 +14,7 @@ from sqlmine.runtime.progress import Progress
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.items import typed_items
 from sqlmine.store import Result, open_result
-from sqlmine.store.stored import DEFAULT_DATABASE
+from sqlmine.store.stored_result import DEFAULT_DATABASE
 
 RESOURCES = ("memory_limit", "threads", "work_dir")
 # Every question is a scan with a small answer. With more, DuckDB would only cache what it read.
@@ -22,7 +22,7 @@ _ENOUGH_MEMORY = 512 * MIB
 _BATCH_ROWS = 4096  # a row may hold a hundred long names
 
 
-class Inquiry:
+class ResultSession:
     """Steps of sql/analysis/ get `{groups}`, the group columns, and `{chosen}`, their filter."""
 
     def __init__(
@@ -79,7 +79,7 @@ class Inquiry:
 
 
 @contextmanager
-def inquire(
+def result_session(
     result: Result | str,
     progress: Progress | None = None,
     whole_process: bool = False,
@@ -89,7 +89,7 @@ def inquire(
     schema: str | None = None,
     group: Mapping[str, Any] | None = None,
     **resources: Any,
-) -> Iterator[Inquiry]:
+) -> Iterator[ResultSession]:
     """`result` is a Result, or the name of one in `db`. `group` maps group columns to values."""
     for name in resources.keys() - RESOURCES:
         raise InputError(f"There is no option {name!r} here.")
@@ -101,7 +101,7 @@ def inquire(
         result.session(workspace) as database,
     ):
         database.rebudget(min(0.75, _ENOUGH_MEMORY / workspace.budget()))
-        yield Inquiry(result, database, workspace, group or {})
+        yield ResultSession(result, database, workspace, group or {})
 
 
 def checked(name: str, value: Any, parse: Any = whole(1)) -> Any:  # noqa: B008

@@ -15,7 +15,7 @@ from sqlmine.mined import Mined
 from sqlmine.runtime.arrays import from_lists, pooled, to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.threads import each
-from sqlmine.store.shape import GONE_KINDS, Shape
+from sqlmine.store.relations import GONE_KINDS, ResultSchema
 
 _PIECE_BYTES = 4 * 2**20  # of decoded rows, since a code of four bytes may stand for a long text
 _PIECE_ROWS = 65_536
@@ -37,7 +37,7 @@ class Recounted(Mined):
 class Decoded:
     """Decodes on demand, a piece at a time, so that a result of any size can stream."""
 
-    def __init__(self, mined: Mined, shape: Shape) -> None:
+    def __init__(self, mined: Mined, shape: ResultSchema) -> None:
         self.shape = shape
         self._mined, self._catalog = mined, mined.catalog
         self._items = _cast(mined.catalog.items, shape.item)

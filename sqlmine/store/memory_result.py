@@ -8,11 +8,11 @@ import pyarrow as pa
 
 from sqlmine.engines import Database, work_database
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.store.decoded import Decoded
+from sqlmine.store.decode import Decoded
+from sqlmine.store.relations import KINDS
 from sqlmine.store.result import Result
 from sqlmine.store.run import Run
-from sqlmine.store.schema import Schema
-from sqlmine.store.shape import KINDS
+from sqlmine.store.run_log import RunLog
 
 _RUN_ID = 1
 
@@ -34,7 +34,7 @@ class MemoryResult(Result):
         with work_database(workspace) as database, ExitStack() as registered:
             for kind in KINDS:
                 registered.enter_context(database.registered(kind, _Relation(self._decoded, kind)))
-            schema = Schema(database, None)
+            schema = RunLog(database, None)
             database.execute(database.sql("store/create_runs", runs=schema.runs_table))
             schema.add(self.run)
             database.alias({"run": f"SELECT * FROM {schema.runs_table}"})

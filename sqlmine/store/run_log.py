@@ -14,7 +14,7 @@ _LONGEST_PREFIX = 63 - len("_itemset_items")
 _COLUMNS = [column.name for column in fields(Run)]
 
 
-class Schema:
+class RunLog:
     """It need not exist yet."""
 
     def __init__(self, database: Database, name: str | None) -> None:

@@ -12,11 +12,11 @@ from pathlib import Path
 from sqlmine.engines import connect, is_url
 from sqlmine.errors import BusyError, InputError, RunError, SqlmineError
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.store import stores
-from sqlmine.store.locks import LockFile, beside, hold_on_server, patiently
+from sqlmine.store import publish
+from sqlmine.store.locks import LockFile, beside, hold_on_server, retry_while_busy
+from sqlmine.store.relations import Contents
 from sqlmine.store.run import Run
-from sqlmine.store.schema import Schema
-from sqlmine.store.shape import Contents
+from sqlmine.store.run_log import RunLog
 
 # Seconds to wait for a DuckDB file even without --wait, since other runs open it briefly.
 BRIEFLY = 1.0
@@ -26,7 +26,7 @@ _AFTER_A_KILL = 0.5  # seconds for a server to notice that a name's holder has d
 _writing = threading.RLock()
 
 
-class Hold(ABC):
+class ResultLock(ABC):
     """Its locks are released by `stack`."""
 
     def __init__(self, location: str, workspace: Workspace, stack: ExitStack) -> None:
@@ -38,7 +38,7 @@ class Hold(ABC):
 
     @abstractmethod
     @contextmanager
-    def schema(self) -> Iterator[Schema | None]:
+    def schema(self) -> Iterator[RunLog | None]:
         """For looking and dropping. None if there is no database yet."""
 
     @abstractmethod
@@ -54,7 +54,7 @@ class Hold(ABC):
 
 
 @contextmanager
-def open_hold(workspace: Workspace) -> Iterator[Hold | None]:
+def open_result_lock(workspace: Workspace) -> Iterator[ResultLock | None]:
     """On the database that results go to. None if they stay in memory."""
     options = workspace.options
     if not (location := options.out or options.db):
@@ -63,17 +63,17 @@ def open_hold(workspace: Workspace) -> Iterator[Hold | None]:
     if not options.out and is_url(location) and "postgres" not in location[:8].lower():
         raise InputError("Results go to DuckDB or PostgreSQL, and --db is neither. Pass --out.")
     with ExitStack() as stack:
-        yield (ServerHold if is_url(location) else FileHold)(location, workspace, stack)
+        yield (ServerResultLock if is_url(location) else FileResultLock)(location, workspace, stack)
 
 
-class ServerHold(Hold):
+class ServerResultLock(ResultLock):
     def __init__(self, location: str, workspace: Workspace, stack: ExitStack) -> None:
         super().__init__(location, workspace, stack)
         database = stack.enter_context(connect(location, workspace))
-        self._schema = Schema(database, workspace.options.schema)
+        self._schema = RunLog(database, workspace.options.schema)
 
     def take(self, name: str) -> None:
-        patiently(lambda: hold_on_server(self._schema, name), self._workspace, _AFTER_A_KILL)
+        retry_while_busy(lambda: hold_on_server(self._schema, name), self._workspace, _AFTER_A_KILL)
         self._stack.callback(self._release)
 
     def _release(self) -> None:
@@ -82,7 +82,7 @@ class ServerHold(Hold):
             self._schema.database.execute("SELECT pg_advisory_unlock_all()")
 
     @contextmanager
-    def schema(self) -> Iterator[Schema | None]:
+    def schema(self) -> Iterator[RunLog | None]:
         yield self._schema
 
     def begin(self, run: Run, current: Run | None) -> None:
@@ -104,19 +104,19 @@ class ServerHold(Hold):
         schema.add(run)
 
     def publish(self, run: Run, contents: Contents) -> None:
-        stores.publish(self._schema, run, contents, self._workspace)
+        publish.publish(self._schema, run, contents, self._workspace)
 
     def record(self, run: Run, error: BaseException | None) -> None:
         # On a new connection, since the old one may be what failed.
         with connect(self.location) as database:
-            schema = Schema(database, self._schema.name)
+            schema = RunLog(database, self._schema.name)
             if run.run_id is not None:
                 schema.update(run)
             elif schema.has_runs():
                 schema.add(run)
 
 
-class FileHold(Hold):
+class FileResultLock(ResultLock):
     """The file is open for writing only while a run is published or recorded."""
 
     def __init__(self, location: str, workspace: Workspace, stack: ExitStack) -> None:
@@ -135,7 +135,7 @@ class FileHold(Hold):
         self._lock = self._locked(name, f"the result {name!r} in {self.location}")
 
     @contextmanager
-    def schema(self) -> Iterator[Schema | None]:
+    def schema(self) -> Iterator[RunLog | None]:
         if not self._exists():
             yield None
             return
@@ -157,7 +157,7 @@ class FileHold(Hold):
             with self._opened(self.location, _AFTER_MINING) as schema:
                 with schema.database.transaction():
                     self._record(schema, self._lock.unrecorded[:-1])
-                    stores.publish(schema, run, contents, self._workspace)
+                    publish.publish(schema, run, contents, self._workspace)
                 self._lock.unrecorded.clear()
         except BusyError as busy:
             raise self._set_aside(run, contents, waiting, busy) from None
@@ -172,7 +172,7 @@ class FileHold(Hold):
                 if error:
                     database.trim()
                 with database.transaction():
-                    self._record(Schema(database, self._workspace.options.schema), runs)
+                    self._record(RunLog(database, self._workspace.options.schema), runs)
                 runs.clear()
 
     def _set_aside(self, run: Run, contents: Contents, file: Path, busy: BusyError) -> BusyError:
@@ -180,7 +180,7 @@ class FileHold(Hold):
         file.touch(0o600)
         shutil.copymode(self._file, file)
         with self._opened(str(file), 0) as schema:
-            stores.publish(schema, replace(run), contents, self._workspace)
+            publish.publish(schema, replace(run), contents, self._workspace)
         command = ["sqlmine", "publish", run.name, "--db", self.location]
         if self._workspace.options.schema:
             command += ["--schema", self._workspace.options.schema]
@@ -189,7 +189,7 @@ class FileHold(Hold):
             f"{shlex.join(command)}"
         )
 
-    def _record(self, schema: Schema, runs: list[Run]) -> None:
+    def _record(self, schema: RunLog, runs: list[Run]) -> None:
         schema.create()
         for run in runs:
             run.abandon()
@@ -200,18 +200,20 @@ class FileHold(Hold):
 
     def _locked(self, name: str, what: str) -> LockFile:
         path = beside(self._file, self._workspace.options.schema if name else None, name, "lock")
-        return self._stack.enter_context(patiently(lambda: LockFile(path, what), self._workspace))
+        return self._stack.enter_context(
+            retry_while_busy(lambda: LockFile(path, what), self._workspace)
+        )
 
     @contextmanager
-    def _opened(self, file: str, at_least: float, read_only: bool = False) -> Iterator[Schema]:
+    def _opened(self, file: str, at_least: float, read_only: bool = False) -> Iterator[RunLog]:
         workspace = self._workspace
         with (
             _writing,
-            patiently(
+            retry_while_busy(
                 lambda: connect(file, workspace, read_only=read_only), workspace, at_least
             ) as database,
         ):
-            yield Schema(database, workspace.options.schema)
+            yield RunLog(database, workspace.options.schema)
 
 
 def unpublished(location: str, schema: str | None, name: str) -> Path:

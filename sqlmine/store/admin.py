@@ -8,15 +8,15 @@ from datetime import UTC, datetime
 
 import pyarrow as pa
 
-from sqlmine.engines import Database, is_url, shown
+from sqlmine.engines import Database, is_url, redact_password
 from sqlmine.errors import InputError
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.store import stores
+from sqlmine.store import publish
 from sqlmine.store.destination import open_destination
-from sqlmine.store.holds import open_hold, remove_file, unpublished
+from sqlmine.store.relations import GONE_KINDS, ResultSchema
 from sqlmine.store.result import Result
-from sqlmine.store.shape import GONE_KINDS, Shape
-from sqlmine.store.stored import kept_runs, reading, relations_of
+from sqlmine.store.result_lock import open_result_lock, remove_file, unpublished
+from sqlmine.store.stored_result import kept_runs, reading, relations_of
 
 
 def list_runs(workspace: Workspace, limit: int | None) -> pa.Table:
@@ -38,13 +38,13 @@ def list_runs(workspace: Workspace, limit: int | None) -> pa.Table:
 def drop_result(workspace: Workspace) -> None:
     options = workspace.options
     assert options.out and options.name
-    with open_hold(workspace) as hold:
-        assert hold
-        hold.take(options.name)
-        with hold.schema() as schema:
+    with open_result_lock(workspace) as lock:
+        assert lock
+        lock.take(options.name)
+        with lock.schema() as schema:
             if not schema:
                 raise InputError(f"There is no DuckDB file {options.out}. Check the path.")
-            stores.drop(schema, kept_runs(schema, options.name), workspace)
+            publish.drop(schema, kept_runs(schema, options.name), workspace)
         if not is_url(options.out):
             remove_file(unpublished(options.out, options.schema, options.name))
 
@@ -57,8 +57,9 @@ def publish_waiting(workspace: Workspace) -> Result:
         file = unpublished(options.out, options.schema, options.name)
         if is_url(options.out) or not file.exists():
             raise InputError(
-                f"No result {options.name!r} waits to be published in {shown(options.out)}. "
-                "Check --db and --schema; a later run may also have replaced it."
+                f"No result {options.name!r} waits to be published in "
+                f"{redact_password(options.out)}. Check --db and --schema; a later run may also "
+                "have replaced it."
             )
         with reading(str(file), options.schema, workspace) as schema:
             [run] = kept_runs(schema, options.name)
@@ -76,7 +77,7 @@ def publish_waiting(workspace: Workspace) -> Result:
 @dataclass
 class _Waiting:
     database: Database
-    shape: Shape
+    shape: ResultSchema
     indexable = False
 
     def reader(self, kind: str, run_id: int) -> pa.RecordBatchReader:
@@ -84,8 +85,8 @@ class _Waiting:
         return self.database.stream(query, batch_rows=2048)
 
 
-def _shape(database: Database, group_columns: list[str]) -> Shape:
+def _shape(database: Database, group_columns: list[str]) -> ResultSchema:
     columns = database.columns("items")
     groups = tuple(map(columns.field, group_columns))
     approximate = columns.names[-1] == "weighted_count"
-    return Shape(columns.field("item").type, groups, approximate)
+    return ResultSchema(columns.field("item").type, groups, approximate)

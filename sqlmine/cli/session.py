@@ -6,11 +6,11 @@ from contextlib import contextmanager
 
 from sqlmine.cli.arguments import Parser, add_options, add_quiet, add_result, given_options
 from sqlmine.errors import InputError
-lazy from sqlmine.analysis.inquiry import Inquiry, inquire
+lazy from sqlmine.analysis.session import ResultSession, result_session
 lazy from sqlmine.cli.progress import show_progress
 
 
-def add_inquiry(parser: Parser) -> None:
+def add_result_session(parser: Parser) -> None:
     add_result(parser)
     parser.add_argument(
         "--group",
@@ -24,7 +24,9 @@ def add_inquiry(parser: Parser) -> None:
 
 
 @contextmanager
-def open_inquiry(args: argparse.Namespace, *, quiet: bool = False) -> Iterator[Inquiry]:
+def open_result_session(
+    args: argparse.Namespace, *, quiet: bool = False
+) -> Iterator[ResultSession]:
 
     group: dict[str, str | None] = {}
     for choice in args.group:
@@ -35,6 +37,6 @@ def open_inquiry(args: argparse.Namespace, *, quiet: bool = False) -> Iterator[I
     options = given_options(args)
     with (
         show_progress(args.quiet or quiet) as progress,
-        inquire(options.pop("name"), progress, True, group=group, **options) as inquiry,
+        result_session(options.pop("name"), progress, True, group=group, **options) as session,
     ):
-        yield inquiry
+        yield session

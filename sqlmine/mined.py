@@ -43,6 +43,7 @@ class Intake:
     null_baskets: int = 0  # rows left out for a NULL in the basket key
     null_items: int = 0  # other rows whose item is NULL
     repeated_items: int = 0  # rows that repeat an item of their basket, excluded items aside
+    large_baskets: int = 0  # baskets left out by --max-basket-size
 
 
 @dataclass

@@ -6,6 +6,7 @@ import os
 import threading
 import time
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from types import TracebackType
 from typing import Self
 
@@ -30,9 +31,15 @@ class Workspace:
     """
 
     def __init__(
-        self, options: Options, progress: Progress | None = None, *, whole_process: bool = False
+        self,
+        options: Options,
+        progress: Progress | None = None,
+        *,
+        whole_process: bool = False,
+        folder: Path | None = None,
     ) -> None:
         self.options = options
+        self.folder = folder or Path.cwd()  # what the relative paths of a source start from
         self.progress = progress or Progress()
         allowed = memory.allowed()
         if allowed < LEAST_MEMORY:

@@ -1,7 +1,8 @@
 """What every kind of source looks like to the rest of sqlmine."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import pyarrow as pa
 
@@ -23,6 +24,15 @@ class Query:
 
 
 @dataclass
+class Reading:
+    """How a source was read, for the summary and the run log. It is complete after the last row."""
+
+    description: str = ""  # one line that holds no data, such as "CSV, one item a row"
+    example: list[str] | None = None  # the items of one basket; shown, and never stored
+    skipped_rows: Counter[str] = field(default_factory=Counter)  # by reason, such as "blank"
+
+
+@dataclass
 class Source:
     """Rows under fixed column names, whatever the format and layout were.
 
@@ -41,6 +51,7 @@ class Source:
     query: Query | None = None
     from_text: bool = False  # items were trimmed and put in NFC, as --require-item must be too
     rows: int | None = None  # how many rows the batches hold, where that is known for free
+    reading: Reading = field(default_factory=Reading)
 
     @property
     def group_columns(self) -> list[str]:

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from sqlmine.derive.rules import derive, derive_rules, moves, subsets
+from sqlmine.derive.rules import candidates, derive, derive_rules, subsets
 from sqlmine.errors import LimitError
 from sqlmine.mined import ITEMSETS, Catalog, Intake
 from sqlmine.options import Options
@@ -81,7 +81,7 @@ def test_agrees_with_brute_force(seed, cramped, monkeypatch):
         monkeypatch.setattr(subsets, "table_capacity", lambda _: 300 if seed % 4 == 0 else 60)
         monkeypatch.setattr(subsets, "TASK_CODES", 64)
         monkeypatch.setattr(subsets, "_MOST_BYTES_TO_COUNT", 100)
-        monkeypatch.setattr(moves, "PIECE_CODES", 100)
+        monkeypatch.setattr(candidates, "PIECE_CODES", 100)
         monkeypatch.setattr(derive, "_BATCHES_CHECKED_TOGETHER", 1)
     rng = random.Random(seed)
     baskets, options = random_baskets(rng), random_options(rng)

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options import values
-from sqlmine.options.values import MIB, columns, duration, one_of, several, share, text, whole
+from sqlmine.options.values import MIB, duration, one_of, several, share, text, whole
 
 ITEM_OPTIONS = ("require_item", "exclude_item", "consequent")  # their values are items
 LEAST_MEMORY = 512 * MIB
@@ -18,6 +18,19 @@ T_NORMS = ("product", "minimum", "lukasiewicz", "nilpotent", "hamacher")
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
+
+
+def _column(value: Any) -> str:
+    """A column's name. Without a header, columns are named 1, 2, and so on."""
+    return str(value) if type(value) is int else text(value)
+
+
+def _columns(value: Any) -> tuple[str, ...]:
+    return tuple(map(_column, several(value)))
+
+
+def _yes_or_no(value: Any) -> str:
+    return one_of("yes", "no")({"True": "yes", "False": "no"}.get(str(value), value))
 
 
 def _section(title: str) -> Callable[..., Any]:
@@ -42,18 +55,24 @@ class Options:
     """Build with `Options.parse`. An option whose default is () may be repeated."""
 
     db: str | None = _source(text, "FILE|URL", "the database that holds SOURCE")
-    basket: tuple[str, ...] = _source(columns, "COL", "the basket key", ())
-    item: str | None = _source(text, "COL", "the item column; alone, a list column")
+    basket: tuple[str, ...] = _source(_columns, "COL", "the basket key", ())
+    item: str | None = _source(_column, "COL", "the item column; alone, a list column")
     layout: str | None = _source(
-        one_of("long", "baskets", "wide"),
-        "long|baskets|wide",
-        "one item a row, one basket a line, or one column an item",
+        one_of("long", "baskets", "onehot", "wide"),
+        "NAME",
+        "long, baskets, onehot or wide",
     )
-    weight: str | None = _source(text, "COL", "how many times a basket counts")
-    time: str | None = _source(text, "COL", "event time; baskets become sliding windows")
+    ignore_column: tuple[str, ...] = _source(_columns, "COL", "a column that holds no items", ())
+    item_separator: str | None = _source(text, "TEXT", "what separates the items inside one cell")
+    where: str | None = _source(text, "SQL", "keep the rows for which this is true")
+    max_basket_size: int | None = _source(whole(1), "N", "leave out baskets with more items")
+    weight: str | None = _source(_column, "COL", "how many times a basket counts")
+    time: str | None = _source(_column, "COL", "event time; baskets become sliding windows")
     window: timedelta | None = _source(duration, "TIME", "length of a window, such as 60s")
     step: timedelta | None = _source(duration, "TIME", "distance between windows (default: window)")
-    delimiter: str | None = _source(text, "CHAR", "field separator of a text file")
+    header: str | None = _source(_yes_or_no, "yes|no", "whether column names come first")
+    skip_lines: int = _source(whole(0), "N", "lines to pass over first", 0)
+    delimiter: str | None = _source(text, "TEXT", "what separates the cells of a text file")
     encoding: str | None = _source(text, "NAME", "encoding of a text file, such as cp1252")
 
     min_support: Fraction | None = _search(share, "0.01|1%", "least share of the baskets")
@@ -66,7 +85,7 @@ class Options:
     max_size: int | None = _search(whole(1), "N", "most items in an itemset")
     require_item: tuple[Any, ...] = _search(several, "X", "only itemsets with this item", ())
     exclude_item: tuple[Any, ...] = _search(several, "X", "remove this item from the data", ())
-    group_by: tuple[str, ...] = _search(columns, "COL", "mine each group by itself", ())
+    group_by: tuple[str, ...] = _search(_columns, "COL", "mine each group by itself", ())
     min_group_size: int = _search(whole(0), "N", "skip groups with fewer baskets", 0)
     algorithm: str = _search(
         one_of("lcm", "sam"), "lcm|sam", "the miner; sam with penalties", "lcm"

@@ -1,7 +1,8 @@
 """One family of errors. Each message names the cause and the cure."""
 
+import re
 from collections.abc import Iterable
-from difflib import get_close_matches
+from difflib import SequenceMatcher, get_close_matches
 
 
 class SqlmineError(Exception):
@@ -32,11 +33,30 @@ class BusyError(SqlmineError):
     exit_status = 4
 
 
+class SqlmineWarning(UserWarning):
+    """A remark on a run that went ahead."""
+
+
 def did_you_mean(name: str, known: Iterable[str]) -> str:
-    """A sentence, with a leading space, that names the nearest known name; or nothing."""
-    by_folded = {candidate.casefold(): candidate for candidate in known}
-    nearest = get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
-    return f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    """A sentence, with a leading space, that offers a known name if one is near; or nothing.
+
+    Near is a slip of the hand: another case or punctuation, one letter in five, two letters
+    swapped, or an end left off. A name with other digits is another name.
+    """
+    typed = _letters(name)
+    by_letters = {_letters(candidate): candidate for candidate in known}
+    for near in get_close_matches(typed, by_letters, n=10, cutoff=0.66):
+        swaps = (typed[:i] + typed[i + 1 : i + 2] + c + typed[i + 2 :] for i, c in enumerate(typed))
+        alike = SequenceMatcher(None, typed, near).ratio() >= 0.8
+        cut_short = len(typed) > 3 and near.startswith(typed)
+        same_digits = re.findall(r"\d", typed) == re.findall(r"\d", near)
+        if typed and same_digits and (alike or cut_short or near in swaps):
+            return f" Did you mean {by_letters[near]!r}?"
+    return ""
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[\W_]", "", name.casefold())
 
 
 def more_than(number: int, noun: str) -> str:

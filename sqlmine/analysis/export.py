@@ -2,9 +2,7 @@
 
 import codecs
 import os
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -15,9 +13,11 @@ lazy import pyarrow.parquet as pq
 from sqlmine.analysis.files import replacing
 from sqlmine.analysis.session import ResultSession, checked
 from sqlmine.analysis.spreadsheet import csv_header, csv_lines
-from sqlmine.analysis.text import as_json, as_text, concatenated, is_number, joined
 from sqlmine.errors import InputError, RunError
 from sqlmine.options.values import MIB, one_of
+from sqlmine.runtime.batching import joined_to
+from sqlmine.runtime.text import as_json, as_text, concatenated, is_number, joined
+from sqlmine.runtime.threads import threaded_map
 
 FORMATS = {".parquet": "parquet", ".csv": "csv", ".txt": "fimi", ".dat": "fimi", ".fimi": "fimi"}
 RELATIONS = ("itemsets", "rules", "items", "itemset_items", "groups")
@@ -95,36 +95,21 @@ def _write(session: ResultSession, what: str, format: str, file: IO[bytes]) -> i
         else:
             file.write(csv_header(reader.schema) if format == "csv" else b"")
             spell = csv_lines if format == "csv" else _fimi_lines
-            file.writelines(_on_threads(spell, counting(reader), min(workspace.threads, 4)))
+            file.writelines(threaded_map(spell, _slices(counting(reader)), workspace.threads))
     return written
 
 
 def _write_parquet(schema: pa.Schema, batches: Iterable[pa.RecordBatch], file: IO[bytes]) -> None:
-
     with pq.ParquetWriter(file, schema) as writer:
-        row_group, size = [], 0
-        for batch in batches:
-            row_group.append(batch)
-            if (size := size + batch.nbytes) >= _ROW_GROUP_BYTES:
-                writer.write_table(pa.Table.from_batches(row_group))
-                row_group, size = [], 0
-        if row_group:
-            writer.write_table(pa.Table.from_batches(row_group))
+        for row_group in joined_to(_ROW_GROUP_BYTES, batches, pa.Table.from_batches):
+            writer.write_table(row_group)
 
 
-def _on_threads(
-    spell: Callable[[pa.RecordBatch], pa.Buffer], batches: Iterable[pa.RecordBatch], threads: int
-) -> Iterator[pa.Buffer]:
-    """The text of the batches, in order. Spelling copies its input often, so it gets slices."""
-    pending: deque[Future[pa.Buffer]] = deque()
-    with ThreadPoolExecutor(threads) as pool:
-        for batch in batches:
-            rows = max(1, batch.num_rows * _SLICE_BYTES // max(batch.nbytes, 1))
-            for start in range(0, batch.num_rows, rows):
-                pending.append(pool.submit(spell, batch.slice(start, rows)))
-                if len(pending) > 2 * threads:
-                    yield pending.popleft().result()
-        yield from (text.result() for text in pending)
+def _slices(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+    """Small parts of the batches, since making text copies its input several times."""
+    for batch in batches:
+        rows = max(1, batch.num_rows * _SLICE_BYTES // max(batch.nbytes, 1))
+        yield from (batch.slice(start, rows) for start in range(0, batch.num_rows, rows))
 
 
 def _fimi_lines(batch: pa.RecordBatch) -> pa.Buffer:

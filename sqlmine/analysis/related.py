@@ -6,10 +6,10 @@ from typing import Any
 import pyarrow as pa
 
 from sqlmine.analysis.session import ResultSession, checked
-from sqlmine.analysis.text import as_text
 from sqlmine.engines import quote
 from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options.values import LARGEST_COUNT, one_of, several, whole
+from sqlmine.runtime.text import as_text
 from sqlmine.sources.items import typed_items
 
 RANKINGS = ("lift", "confidence", "count")

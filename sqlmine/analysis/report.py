@@ -14,9 +14,9 @@ import pyarrow as pa
 
 from sqlmine.analysis.files import replacing
 from sqlmine.analysis.session import ResultSession, checked
-from sqlmine.analysis.text import as_text, is_list
 from sqlmine.errors import InputError, LimitError
 from sqlmine.options import flag
+from sqlmine.runtime.text import as_text, is_list
 
 DEFAULT_LIMIT = 6000
 _MOST_ROWS = 100_000  # a browser gets slow past this

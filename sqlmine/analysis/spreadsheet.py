@@ -6,8 +6,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv
 
-from sqlmine.analysis.text import as_text, is_list, is_number
-from sqlmine.engines.postgres.types import unpadded
+from sqlmine.runtime.text import as_text, is_list, is_number, unpadded
 
 # A spreadsheet computes a cell that starts like this, unless an apostrophe comes first.
 _FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"

@@ -13,7 +13,7 @@ from typing import Any
 import pyarrow as pa
 
 from sqlmine.cli.terminal import escape_control_chars, width
-from sqlmine.engines.postgres.types import unpadded
+from sqlmine.runtime.text import unpadded
 lazy from sqlmine.analysis.spreadsheet import csv_header, csv_lines
 
 type Printable = pa.Table | pa.RecordBatchReader

@@ -65,6 +65,9 @@ class Display(Progress):
             self._said.add(message)
             self.say(escape_control_chars(message))
 
+    def warn(self, message: str) -> None:
+        self.note(message)
+
     def follow(self) -> None:
         if not self.finished.wait(self.silent_seconds):
             while not self.finished.wait(0.1):

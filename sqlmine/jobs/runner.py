@@ -194,6 +194,9 @@ class _Named(Progress):
     def note(self, message: str) -> None:
         self._progress.note(f"{self._job}: {message}")
 
+    def warn(self, message: str) -> None:
+        self._progress.warn(f"{self._job}: {message}")
+
 
 class _Logging(Progress):
     def phase(self, name: str, total: float | None = None) -> None:

@@ -1,17 +1,24 @@
 """Putting small neighbours together, so that each piece of work is worth its overhead."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import attrgetter
+from typing import cast
 
 import pyarrow as pa
 
 
-def joined_to[Piece: (pa.Array, pa.RecordBatch)](
-    size: int, pieces: Iterable[Piece], join: Callable[[list[Piece]], Piece]
-) -> Iterator[Piece]:
-    """Neighbouring pieces, joined until they have `size` bytes."""
+def joined_to[Piece, Joined](
+    size: int,
+    pieces: Iterable[Piece],
+    join: Callable[[list[Piece]], Joined],
+    size_of: Callable[[Piece], int] = attrgetter("nbytes"),
+) -> Iterator[Joined]:
+    """Runs of neighbouring pieces, each joined as soon as it has `size` bytes."""
 
-    def taken() -> Piece:
-        joined = join(waiting) if len(waiting) > 1 else waiting[0]
+    def taken() -> Joined:
+        # Arrow would copy even a single piece.
+        alone = len(waiting) == 1 and join in (pa.concat_arrays, pa.concat_batches)
+        joined = cast(Joined, waiting[0]) if alone else join(waiting.copy())
         waiting.clear()
         return joined
 
@@ -19,7 +26,7 @@ def joined_to[Piece: (pa.Array, pa.RecordBatch)](
     room = size
     for piece in pieces:
         waiting.append(piece)
-        room -= piece.nbytes
+        room -= size_of(piece)
         if room <= 0:
             yield taken()
             room = size

@@ -1,8 +1,16 @@
-"""How a run tells where it is."""
+"""How a run tells where it is, and what the user should know."""
+
+import warnings
+from pathlib import Path
+
+from sqlmine.errors import SqlmineWarning
 
 
 class Progress:
-    """Silent by itself; the command line and jobs override it. Any thread may call it."""
+    """The receiver of a run's progress. Subclass it, and pass one as `progress`.
+
+    By itself it shows no progress, and issues warnings. Any thread may call it.
+    """
 
     def phase(self, name: str, total: float | None = None) -> None:
         """A phase begins, and the one before it ends. `total` is None if unknown."""
@@ -11,4 +19,9 @@ class Progress:
         """This much more of the phase's total is done."""
 
     def note(self, message: str) -> None:
-        """Something that the user should know while waiting."""
+        """Why the run takes its time, such as compiling or waiting. It is of no use afterwards."""
+
+    def warn(self, message: str) -> None:
+        """Something that bears on the answer, such as a named item that is not in the data."""
+        package = str(Path(__file__).parents[1])
+        warnings.warn(message, SqlmineWarning, skip_file_prefixes=(package,))

@@ -2,10 +2,11 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 
+_MOST_AHEAD = 4  # more threads would only wait for the one consumer
 _idle: list[ThreadPoolExecutor] = []  # of one thread each
 os.register_at_fork(after_in_child=_idle.clear)
 
@@ -47,6 +48,16 @@ def each[T](
     _idle.extend(workers)
     if errors:
         raise errors[0]
+
+
+def threaded_map[T, U](work: Callable[[T], U], tasks: Iterable[T], threads: int) -> Iterator[U]:
+    """`map` on a few threads: the results in order, with one task a thread begun ahead."""
+    if threads == 1:
+        yield from map(work, tasks)
+        return
+    threads = min(threads, _MOST_AHEAD)
+    with ThreadPoolExecutor(threads, "sqlmine-map") as pool:
+        yield from pool.map(work, tasks, buffersize=threads)
 
 
 def end_idle_threads() -> None:

@@ -1,16 +1,27 @@
 """Arrow values of any type as text, without a Python object for each row."""
 
 import json
+from collections.abc import Iterable
 
+import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
+lazy import pyarrow.compute as pc
 
-from sqlmine.engines.postgres.types import unpadded
-from sqlmine.sources.items import texts
+# Stands for a numeric that declares no scale, or more digits than DuckDB and Arrow share.
+PLAIN_NUMERIC = pa.decimal128(38, 10)
+
+
+def texts(values: Iterable[str]) -> pa.StringArray:
+    """An Arrow array of these strings. `pa.array` would import pandas, which is slow."""
+    encoded = [value.encode() for value in values]
+    offsets = np.cumsum([0, *map(len, encoded)]).astype(np.int32)
+    return pa.StringArray.from_buffers(
+        len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
+    )
 
 
 def concatenated(*parts: pa.Array | str, separator: str = "") -> pa.Array:
-    """Row by row. A str stands in every row."""
+    """The parts joined row by row. A str stands in every row."""
     columns = (texts([part])[0] if isinstance(part, str) else part for part in (*parts, separator))
     return pc.binary_join_element_wise(*columns)
 
@@ -24,7 +35,7 @@ def is_number(kind: pa.DataType) -> bool:
 
 
 def as_text(values: pa.Array) -> pa.Array:
-    """A list becomes a JSON array, so that its items can be told apart again."""
+    """Each value as text. A list becomes a JSON array, so that its items can be told apart."""
     kind = values.type
     if is_list(kind):
         return concatenated("[", joined(values, as_json(values.flatten()), ", "), "]")
@@ -44,6 +55,17 @@ def joined(lists: pa.Array, members: pa.Array, separator: str) -> pa.Array:
     offsets = pc.subtract(lists.offsets, lists.offsets[0]).cast(pa.int32())
     relisted = pa.ListArray.from_arrays(offsets, members, mask=lists.is_null())
     return pc.binary_join(relisted, texts([separator])[0])
+
+
+def unpadded(values: pa.Array) -> pa.Array:
+    """Plain numerics as text, without the zeros that Arrow's scale adds. The rest is unchanged."""
+    if values.type == pa.list_(PLAIN_NUMERIC):
+        return pa.ListArray.from_arrays(values.offsets, unpadded(values.values))
+    if values.type != PLAIN_NUMERIC:
+        return values
+    coded = values.dictionary_encode()
+    spelt = (f"{number:f}".rstrip("0").rstrip(".") for number in coded.dictionary.to_pylist())
+    return texts(spelt).take(coded.indices)
 
 
 def _spelt(values: pa.Array) -> pa.Array:

@@ -1,54 +1,13 @@
-"""A run on Spark, and results as Spark DataFrames."""
-
-from contextlib import closing
-from typing import Any
+"""Results as Spark DataFrames."""
 
 lazy from pyspark.sql import DataFrame, SparkSession
 
-from sqlmine.api.mining import Mining
 from sqlmine.errors import InputError
-from sqlmine.mined import StagedItemsets
-from sqlmine.miners.spark import refuse_unsupported, require_pyspark
-from sqlmine.runtime.workspace import Workspace
-from sqlmine.store import Result, open_destination
+from sqlmine.miners.spark import require_pyspark
+from sqlmine.store import Result
 lazy from sqlmine.miners.spark.frames import data_frame
-lazy from sqlmine.miners.spark.inputs import open_input
-lazy from sqlmine.miners.spark.miner import SparkLcm
-lazy from sqlmine.miners.spark.parquet import ParquetResult, open_folder, read_written
-lazy from sqlmine.miners.spark.session import open_session, running_session
-lazy from sqlmine.miners.spark.stages import Cluster
-
-
-def run_on_spark(given: Any, workspace: Workspace) -> Result:
-    options = workspace.options
-    refuse_unsupported(given, options)
-    require_pyspark()
-
-    workspace.phase("starting Spark")
-    with open_destination(workspace) as destination:
-        with (
-            open_session(given, options.spark) as session,
-            closing(Cluster(session, options)) as cluster,
-        ):
-            rows = open_input(given, cluster, workspace)
-            source = rows.source
-            source.check_named_items(options)
-            if options.out_parquet:
-                with open_folder(source, cluster, workspace) as folder:
-                    miner = SparkLcm(rows, cluster, workspace)
-                    mining = Mining(source, miner, workspace)
-                    # Only rules need the itemsets on the driver.
-                    if options.min_confidence is None:
-                        itemsets = StagedItemsets(miner.catalog, workspace)
-                    else:
-                        itemsets = mining.search()
-                    mined = mining.derive(itemsets)
-                    return folder.publish(miner.found, mined)
-            pending = destination.claim(source)
-            mining = Mining(source, SparkLcm(rows, cluster, workspace), workspace)
-            mined = mining.derive(mining.search())
-            del mining  # its memory is for publishing
-        return pending.publish(mined)
+lazy from sqlmine.miners.spark.parquet import ParquetResult, read_written
+lazy from sqlmine.miners.spark.session import running_session
 
 
 def to_spark(

@@ -2,17 +2,15 @@
 
 import hashlib
 
-from sqlmine.api.mine import run
-from sqlmine.api.mining import open_mining
+from sqlmine import pipeline
 from sqlmine.engines import redact_password
 from sqlmine.jobs.checkpoints import Checkpoints
 from sqlmine.jobs.content import Content
 from sqlmine.jobs.file import Job
-from sqlmine.mined import Finished, Mined, ResumableMiner, StagedItemsets
-from sqlmine.miners.spark import spark_wanted
+from sqlmine.mined import Finished, Miner, ResumableMiner, StagedItemsets
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources import Source, open_source
-from sqlmine.store import Result, open_destination
+from sqlmine.sources import Source
+from sqlmine.store import Result
 from sqlmine.store.destination import PendingRun
 
 # A search that fits in memory is saved between waves. More waves lose less work in a crash, but
@@ -23,36 +21,37 @@ _ITEMS_PER_THREAD = 4
 
 def mine_job(job: Job, workspace: Workspace, fresh: bool) -> tuple[Result, bool]:
     """The job's current result, and whether it had to be mined."""
-    options = job.options
-    if spark_wanted(job.source, options):  # its rows never pass through this process
-        return run(job.source, workspace), True
-    place = [redact_password(str(options.out or options.db)), options.schema, options.name]
-    checkpoints = Checkpoints(ascii(place), workspace)
-    checkpoints.expire()
-    with open_destination(workspace) as destination:
-        if job.params:
-            destination.run.options["params"] = {k: str(v) for k, v in job.params.items()}
-        with open_source(job.source, workspace, job.params) as source:
-            pending = destination.claim(source)
-            mined = _mine_if_changed(source, pending, checkpoints, workspace, fresh)
-        result = pending.publish(mined) if mined else pending.skip()
-        checkpoints.discard()
-        return result, mined is not None
+    hooks = _JobHooks(job, workspace, fresh)
+    return pipeline.run(job.source, workspace, hooks), not hooks.skipped
 
 
-def _mine_if_changed(
-    source: Source, pending: PendingRun, checkpoints: Checkpoints, workspace: Workspace, fresh: bool
-) -> Mined | None:
-    content = Content(source, workspace)
-    with open_mining(content.source, pending.stored.earlier, workspace) as mining:
-        fingerprint = pending.run.fingerprint = content.fingerprint()
-        if fresh:
-            checkpoints.discard()
-        elif pending.stored.has(fingerprint):
-            return None
-        if isinstance(mining.miner, ResumableMiner):
-            return mining.derive(_resume(mining.miner, checkpoints, fingerprint, workspace))
-        return mining.derive(mining.search())
+class _JobHooks(pipeline.Hooks):
+    def __init__(self, job: Job, workspace: Workspace, fresh: bool) -> None:
+        self.params, self.skipped = job.params, False
+        self.recorded = {"params": {k: str(v) for k, v in job.params.items()}} if job.params else {}
+        self._workspace, self._fresh, options = workspace, fresh, job.options
+        place = [redact_password(str(options.out or options.db)), options.schema, options.name]
+        self._checkpoints = Checkpoints(ascii(place), workspace)
+        self._checkpoints.expire()
+
+    def watch(self, source: Source) -> Source:
+        self._content = Content(source, self._workspace)
+        return self._content.source
+
+    def can_skip(self, pending: PendingRun) -> bool:
+        self._fingerprint = pending.run.fingerprint = self._content.fingerprint()
+        if self._fresh:
+            self._checkpoints.discard()
+        self.skipped = not self._fresh and pending.stored.has(self._fingerprint)
+        return self.skipped
+
+    def search(self, miner: Miner, workspace: Workspace) -> StagedItemsets:
+        if not isinstance(miner, ResumableMiner):
+            return super().search(miner, workspace)
+        return _resume(miner, self._checkpoints, self._fingerprint, workspace)
+
+    def finish(self) -> None:
+        self._checkpoints.discard()
 
 
 def _resume(

@@ -5,7 +5,6 @@ import time
 import pytest
 
 import sqlmine
-from sqlmine.api.mining import Mining
 from sqlmine.jobs import checkpoints
 from sqlmine.miners.lcm import top_k
 from sqlmine.miners.lcm.miner import Lcm
@@ -83,7 +82,7 @@ def test_top_k_that_searched_once_is_not_listed_twice(job, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:
-        patched.setattr(Mining, "derive", stop)
+        patched.setattr("sqlmine.pipeline.Mined", stop)
         assert job.interrupt(None, top_k=90)
     assert job.run(top_k=90) == naive.itemsets(BASKETS, min_count=2, top_k=90)
 

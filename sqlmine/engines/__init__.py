@@ -2,15 +2,29 @@
 
 from importlib.util import find_spec
 
-from sqlmine.engines.database import Database, literal, quote
-from sqlmine.engines.location import is_url, redact_password
+from sqlmine.engines.database import Database
+from sqlmine.engines.passwords import is_url, redact_password, redact_secrets
+from sqlmine.engines.sql_text import literal, parameter_names, quote, replace_parameters
+from sqlmine.engines.steps import Steps
 from sqlmine.errors import InputError
 from sqlmine.runtime.workspace import Workspace
 lazy from sqlmine.engines.duckdb.database import DuckDB
 lazy from sqlmine.engines.duckdb.opening import open_file, open_private
 lazy from sqlmine.engines.postgres.database import Postgres
 
-__all__ = ["Database", "connect", "is_url", "literal", "quote", "redact_password", "work_database"]
+__all__ = [
+    "Database",
+    "Steps",
+    "connect",
+    "is_url",
+    "literal",
+    "parameter_names",
+    "quote",
+    "redact_password",
+    "redact_secrets",
+    "replace_parameters",
+    "work_database",
+]
 
 
 def connect(

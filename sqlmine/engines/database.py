@@ -1,6 +1,7 @@
 """The small protocol behind which DuckDB and PostgreSQL look alike."""
 
 import logging
+import re
 import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping
@@ -10,6 +11,8 @@ from typing import Any, ClassVar, Literal, Self
 import pyarrow as pa
 
 from sqlmine.engines import sql_files
+from sqlmine.engines.passwords import redact_secrets
+from sqlmine.engines.sql_text import literal, quote
 from sqlmine.errors import SqlmineError
 from sqlmine.runtime.workspace import Workspace
 
@@ -28,6 +31,9 @@ class Database(ABC):
     temporary_schema: ClassVar[str]
     ignores_case: ClassVar[bool] = False  # even of quoted names
     longest_name: ClassVar[int | None] = None  # bytes; longer names are cut without a word
+    has_asof_join: ClassVar[bool] = False
+    # Ends a subquery whose expressions must be computed once, and not pasted into each use.
+    subquery_fence: ClassVar[str] = ""
     _begin_snapshot: ClassVar[str] = "BEGIN"
 
     def __init__(self, label: str, workspace: Workspace | None) -> None:
@@ -37,7 +43,7 @@ class Database(ABC):
         self._in_transaction = False
 
     def sql(self, step: str, /, **fragments: object) -> str:
-        """The text of sql/STEP.sql, or of STEP.DIALECT.sql, with each `{fragment}` filled in."""
+        """The text of sql/STEP.sql, or of STEP.DIALECT.sql, with these fragments and flags."""
         return sql_files.render(step, self.dialect, fragments)
 
     def execute(self, sql: str, values: Values = None) -> None:
@@ -111,11 +117,29 @@ class Database(ABC):
         finally:
             self._in_transaction = False
 
+    @contextmanager
+    def configured(self, step: str, /, **fragments: object) -> Iterator[None]:
+        """Apply the SET statements of a SQL file for a while."""
+        changes = self.sql(step, **fragments)
+        names = re.findall(r"SET (\w+)", changes)
+        [before] = self.fetch("SELECT " + ", ".join(f"current_setting('{n}')::text" for n in names))
+        self.execute(changes)
+        try:
+            yield
+        finally:
+            with suppress(SqlmineError):  # a lost connection has no settings
+                self.execute(";".join(map("SET {} = {}".format, names, map(literal, before))))
+
+    def exact_text(self, expression: str) -> str:
+        """SQL for text that equals only the same code points, whatever its collation."""
+        return f'CAST({expression} AS text) COLLATE "C"'
+
+    def text_order(self, expression: str) -> str:
+        """What to ORDER BY for text to ascend by code point, whatever the server's encoding."""
+        return self.exact_text(expression)
+
     def rebudget(self, share: float = 1.0) -> None:  # noqa: B027
         """Let a database inside this process use this share of the memory that is free now."""
-
-    def trim(self) -> None:  # noqa: B027
-        """Give back the disk space that a failed write took. Nothing may be writing meanwhile."""
 
     @abstractmethod
     def translating(self) -> AbstractContextManager[None]:
@@ -140,16 +164,16 @@ class Database(ABC):
             self._workspace.check()
 
     def _running(self, sql: str) -> AbstractContextManager[None]:
-        """Every statement passes through here."""
-        _log.debug("%s: %s", self.label, sql)
-        return self.translating()
+        """Log a statement and explain its errors, both without the secrets that it holds."""
+        if _log.isEnabledFor(logging.DEBUG):
+            _log.debug("%s: %s", self.label, redact_secrets(sql))
+        return self._redacting(sql)
 
-
-def quote(*parts: str) -> str:
-    """A possibly qualified identifier that is safe in both dialects."""
-    return ".".join('"' + part.replace('"', '""') + '"' for part in parts)
-
-
-def literal(text: str) -> str:
-    """A string constant that is safe in both dialects, for statements that cannot bind values."""
-    return "'" + text.replace("'", "''") + "'"
+    @contextmanager
+    def _redacting(self, sql: str) -> Iterator[None]:
+        try:
+            with self.translating():
+                yield
+        except SqlmineError as error:
+            error.args = (redact_secrets(str(error), about=sql),)
+            raise

@@ -169,8 +169,6 @@ class FileResultLock(ResultLock):
             runs.clear()  # a false start leaves no file behind
         if runs:
             with _writing, connect(self.location, self._workspace) as database:
-                if error:
-                    database.trim()
                 with database.transaction():
                     self._record(RunLog(database, self._workspace.options.schema), runs)
                 runs.clear()

@@ -8,7 +8,6 @@ from sqlalchemy.engine import make_url
 
 from sqlmine import InputError, RunError, SqlmineError
 from sqlmine.engines import connect, work_database
-from sqlmine.engines.sql_files import render
 
 
 @pytest.fixture
@@ -85,9 +84,3 @@ def test_the_work_database_keeps_to_its_workspace(workspace):
         assert limit < workspace.memory_limit
         with database.registered("t", pa.table({"x": [1, 2]})):
             assert database.fetch("SELECT count(*) FROM t a, t b") == [(4,)]
-
-
-def test_a_dialect_overrides_a_step_and_fragments_are_filled_once():
-    fragments = {"name": "{table}", "table": "t", "runs": "r", "store": 1}
-    assert render("store/current_rows", "duckdb", fragments) == "SELECT * FROM {table}"
-    assert "FROM t\n" in render("store/current_rows", "postgres", fragments)

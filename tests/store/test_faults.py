@@ -11,7 +11,7 @@ import pytest
 import sqlmine
 from sqlmine import BusyError
 from sqlmine.cli import main
-from sqlmine.store import holds
+from sqlmine.store import result_lock
 from tests.store.helpers import ROOT, other_process, publish, shown_runs, statuses
 
 # Stops with its new rows written and not committed.
@@ -33,8 +33,8 @@ sys.exit(main(sys.argv[2:]))
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(holds, "BRIEFLY", 0)
-    monkeypatch.setattr(holds, "_AFTER_MINING", 0)
+    monkeypatch.setattr(result_lock, "BRIEFLY", 0)
+    monkeypatch.setattr(result_lock, "_AFTER_MINING", 0)
 
 
 def meanwhile(action):
@@ -47,7 +47,9 @@ def test_a_killed_run_leaves_the_old_result_and_no_lock(location, tmp_path, monk
     first = publish(location)
     with other_process(STALLS_WHILE_PUBLISHING, location), pytest.raises(BusyError, match="--wait"):
         publish(location)
-    monkeypatch.setattr(holds, "_AFTER_A_KILL", 60)  # a busy server is slow to notice the death
+    monkeypatch.setattr(
+        result_lock, "_AFTER_A_KILL", 60
+    )  # a busy server is slow to notice the death
     assert shown_runs(location) == {first.run.run_id}
     assert {publish(location).run.run_id} == shown_runs(location)
     assert statuses(location) == ["done", "interrupted", "done"]
@@ -132,14 +134,3 @@ def test_long_items_are_published_inside_the_memory_limit(tmp_path):
     summary = json.loads(done.stdout)
     assert summary["itemsets"] == 102_091
     assert (summary["peak_memory"] or 0) <= 512 * 2**20
-
-
-def test_a_failed_run_gives_back_the_space_of_a_failed_write(tmp_path):
-    first = publish(file := tmp_path / "test.duckdb", items=range(12))
-    itemsets, size = first.itemsets(), file.stat().st_size
-    with file.open("ab") as left_by_a_full_disk:
-        left_by_a_full_disk.write(bytes(20 * 2**20))
-    with pytest.raises(sqlmine.LimitError):
-        publish(file, items=range(12), max_itemsets=1)
-    assert file.stat().st_size < size + 2**21
-    assert first.itemsets() == itemsets

@@ -10,7 +10,7 @@ from sqlalchemy.engine import make_url
 import sqlmine
 from sqlmine import RunError
 from sqlmine.engines import connect
-from sqlmine.store import stores
+from sqlmine.store import publish as publishing
 from tests.store.helpers import execute, fetch, publish, seen_runs, shown_runs, statuses
 
 
@@ -114,7 +114,7 @@ def test_a_lost_connection_is_explained_and_recorded(postgres_url, monkeypatch):
     def cut_off(schema, *_):
         schema.database.execute("SELECT pg_terminate_backend(pg_backend_pid())")
 
-    monkeypatch.setattr(stores, "_expire", cut_off)
+    monkeypatch.setattr(publishing, "_expire", cut_off)
     with pytest.raises(RunError, match="Lost the connection"):
         publish(postgres_url)
     assert shown_runs(postgres_url) == {first.run.run_id}
@@ -122,7 +122,7 @@ def test_a_lost_connection_is_explained_and_recorded(postgres_url, monkeypatch):
 
 
 def test_large_results_are_indexed_unless_an_item_is_too_long(postgres_url, monkeypatch):
-    monkeypatch.setattr(stores, "_LEAST_INDEXED_ROWS", 20)
+    monkeypatch.setattr(publishing, "_LEAST_INDEXED_ROWS", 20)
     indexes = "SELECT count(*) FROM pg_indexes WHERE indexdef ~ 'USING gin'"
     publish(postgres_url)
     assert fetch(postgres_url, indexes) == [(0,)]

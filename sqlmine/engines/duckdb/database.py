@@ -1,16 +1,15 @@
 """DuckDB, through its own API."""
 
-import os
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
-from sqlmine.engines.database import BATCH_ROWS, CHECK_SECONDS, Database, Values, quote
+from sqlmine.engines.database import BATCH_ROWS, CHECK_SECONDS, Database, Values
+from sqlmine.engines.sql_text import quote
 from sqlmine.errors import BusyError, InputError, LimitError, RunError, SqlmineError
 from sqlmine.options.values import MIB
 from sqlmine.runtime.workspace import Workspace
@@ -37,6 +36,7 @@ class DuckDB(Database):
     dialect = "duckdb"
     temporary_schema = "temp.main"
     ignores_case = True
+    has_asof_join = True
 
     def __init__(
         self,
@@ -60,15 +60,6 @@ class DuckDB(Database):
         threads = min(self._workspace.threads, pool // _POOL_PER_THREAD)
         self.execute(f"SET memory_limit = '{pool}B'; SET threads = {threads}")
 
-    def trim(self) -> None:
-        # DuckDB leaves the blocks of a failed write behind its last one, where they keep a disk
-        # full. With no log to replay, nothing refers to them.
-        [(file, needed)] = self.fetch(self.sql("engines/file_size"))
-        log = Path(f"{file}.wal")
-        settled = not (log.exists() and log.stat().st_size)
-        if self._ours and settled and Path(file).stat().st_size > needed:
-            os.truncate(file, needed)
-
     def describe(self, sql: str, values: Values = None) -> pa.Schema:
         with self._running(sql):
             relation, uuids = self._relation(sql, values)
@@ -83,7 +74,7 @@ class DuckDB(Database):
         schema = _with_uuids(reader.schema, uuids)
 
         def batches() -> Iterator[pa.RecordBatch]:
-            with self.translating(), reader:
+            with self._redacting(sql), reader:
                 while (batch := self._interruptibly(lambda: next(reader, None))) is not None:
                     yield batch.cast(schema) if uuids else batch
 

@@ -9,8 +9,8 @@ from typing import Any
 
 import duckdb
 
-from sqlmine.engines.database import literal
 from sqlmine.engines.duckdb.database import DuckDB, not_a_database, translating
+from sqlmine.engines.sql_text import literal
 from sqlmine.errors import BusyError, InputError, RunError
 from sqlmine.runtime.workspace import Workspace
 
@@ -92,6 +92,8 @@ def _configured(connection: Any, label: str, workspace: Workspace | None, *, our
     try:
         # Or a missing table would be looked up among Python's variables.
         database.execute("SET python_enable_replacements = false; SET enable_progress_bar = false")
+        if workspace:
+            database.execute(f"SET file_search_path = {literal(str(workspace.folder))}")
         if workspace and ours:
             [(folder,)] = database.fetch("SELECT current_setting('temp_directory')")
             if not folder.endswith(_SPILL):

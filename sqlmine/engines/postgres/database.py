@@ -11,28 +11,23 @@ import pyarrow as pa
 from psycopg import pq
 from psycopg.sql import Literal
 
-from sqlmine.engines.database import BATCH_ROWS, CHECK_SECONDS, Database, Values, quote
-from sqlmine.engines.location import redact_password
+from sqlmine.engines.database import BATCH_ROWS, CHECK_SECONDS, Database, Values
+from sqlmine.engines.passwords import redact_password
 from sqlmine.engines.postgres import copy_text, types
 from sqlmine.engines.postgres.opening import open_connection, translating
-from sqlmine.errors import InputError
+from sqlmine.engines.sql_text import parameter_names, quote, replace_parameters, single_statement
 from sqlmine.runtime.workspace import Workspace
 
 _CHUNK_BYTES = 2 * 2**20
 _ROWS_PER_WRITE = 16_384
 _SELECT = re.compile(r"[\s(]*(SELECT|WITH)\b", re.IGNORECASE)
-# Everything in which a `$name` is no parameter comes first.
-_TOKENS = re.compile(
-    r"""--[^\n]* | /\*.*?\*/ | "[^"]*" | [eE]'(?:[^'\\]|\\.|'')*' | '[^']*' | \w[\w$]*
-    | (?P<tag>\$\w*\$).*?(?P=tag) | \$(?P<name>\w+) | (?P<end>;)""",
-    re.VERBOSE | re.DOTALL,
-)
 
 
 class Postgres(Database):
     dialect = "postgres"
     temporary_schema = "pg_temp"
     longest_name = 63
+    subquery_fence = "OFFSET 0"
     _begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 
     def __init__(self, url: str, workspace: Workspace | None) -> None:
@@ -81,6 +76,11 @@ class Postgres(Database):
         # Kept for a WITH clause, since a replica or a read-only role can create no view.
         self._aliases |= queries
 
+    def text_order(self, expression: str) -> str:
+        if self.connection.info.parameter_status("server_encoding") == "UTF8":
+            return self.exact_text(expression)
+        return f"convert_to(CAST({expression} AS text), 'UTF8')"
+
     def translating(self) -> AbstractContextManager[None]:
         return translating(self.label)
 
@@ -106,22 +106,16 @@ class Postgres(Database):
             pass
         return cursor.fetchall() if fetch else []
 
-    def _bound(self, sql: str, values: Values, *, single: bool = False) -> str:
+    def _bound(self, sql: str, values: Values) -> str:
         """Values are quoted by the driver, since COPY and DDL take no parameters."""
-
-        def replace(token: re.Match[str]) -> str:
-            if values and token["name"] in values:
-                return Literal(values[token["name"]]).as_string(self.connection)
-            if single and token["end"]:
-                if _TOKENS.sub(_without_comment, sql[token.end() :]).strip("; \t\r\n"):
-                    raise InputError("The query must be a single SELECT.")
-                return ""
-            return token[0]
-
-        return _TOKENS.sub(replace, sql) if values or single else sql
+        if not values:
+            return sql
+        used = parameter_names(sql) & values.keys()
+        constants = {name: Literal(values[name]).as_string(self.connection) for name in used}
+        return replace_parameters(sql, constants)
 
     def _subquery(self, sql: str, values: Values) -> str:
-        query = f"(\n{self._bound(sql, values, single=True)}\n)"
+        query = f"(\n{self._bound(single_statement(sql), values)}\n)"
         if not self._aliases:
             return query
         named = (
@@ -205,7 +199,3 @@ class Postgres(Database):
                         pass
                 elif result.status == pq.ExecStatus.COPY_IN:
                     server.put_copy_end(b"cancelled")
-
-
-def _without_comment(token: re.Match[str]) -> str:
-    return "" if token[0].startswith(("--", "/*")) else token[0]

@@ -10,7 +10,7 @@ from sqlalchemy.engine import make_url
 from sqlalchemy.exc import ArgumentError
 
 from sqlmine.engines import sql_files
-from sqlmine.engines.location import redact_password
+from sqlmine.engines.passwords import redact_password
 from sqlmine.errors import BusyError, InputError, RunError, SqlmineError
 
 _URL_FORM = (

@@ -10,6 +10,11 @@ class SqlmineError(Exception):
 
     exit_status = 1
 
+    def __init__(self, message: str = "") -> None:
+        super().__init__(message)
+        # With options as the command line spells them. The API gives str() Python's spellings.
+        self.message = message
+
 
 class RunError(SqlmineError):
     """The run failed: a full disk, a lost connection, a missing privilege."""
@@ -45,7 +50,8 @@ def did_you_mean(name: str, known: Iterable[str]) -> str:
     """
     typed = _letters(name)
     by_letters = {_letters(candidate): candidate for candidate in known}
-    for near in get_close_matches(typed, by_letters, n=10, cutoff=0.66):
+    nearest = get_close_matches(typed, by_letters, n=10, cutoff=0.66)
+    for near in sorted(nearest, key=lambda near: not near.startswith(typed)):
         swaps = (typed[:i] + typed[i + 1 : i + 2] + c + typed[i + 2 :] for i, c in enumerate(typed))
         alike = SequenceMatcher(None, typed, near).ratio() >= 0.8
         cut_short = len(typed) > 3 and near.startswith(typed)

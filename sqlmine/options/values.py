@@ -3,6 +3,7 @@
 Each raises ValueError with the end of the sentence "--option must be ...".
 """
 
+import math
 import os
 import re
 from collections.abc import Callable, Iterable
@@ -30,12 +31,28 @@ def _exact(value: Any, expected: str) -> Fraction:
     raise ValueError(expected)
 
 
+def _bound(value: Any, expected: str) -> Fraction:
+    """A number that ratios of counts are compared with.
+
+    A float with many digits, such as 5/6, stands for all numbers that round to it. So it is taken
+    at their lower end, where 5 of 6 pass. A float with few digits is nearest to no other ratio.
+    """
+    number = _exact(value, expected)
+    if isinstance(value, Fraction) or not 0 < number < LARGEST_COUNT:
+        return number
+    rounded = float(number)
+    if number != Fraction(repr(rounded)) or number == Fraction(f"{rounded:.4g}"):
+        return number
+    gap = Fraction(rounded) - Fraction(math.nextafter(rounded, 0))
+    return Fraction(rounded) - gap / 2 + gap / 2**66  # just inside, so that it rounds back
+
+
 def share(value: Any) -> Fraction:
     expected = "a fraction from 0 to 1, such as 0.01, or a percentage, such as 1%"
     if isinstance(value, str) and value.strip().endswith("%"):
-        number = _exact(value.strip()[:-1], expected) / 100
+        number = _bound(value.strip()[:-1], expected) / 100
     else:
-        number = _exact(value, expected)
+        number = _bound(value, expected)
     if not 0 <= number <= 1:
         raise ValueError(expected)
     return number
@@ -43,7 +60,7 @@ def share(value: Any) -> Fraction:
 
 def ratio(value: Any) -> Fraction:
     expected = "a number of at least 0"
-    if (number := _exact(value, expected)) < 0:
+    if (number := _bound(value, expected)) < 0:
         raise ValueError(expected)
     return number
 
@@ -107,7 +124,3 @@ def several(value: Any) -> tuple[Any, ...]:
     """One value or many, without repeats."""
     many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
     return tuple(dict.fromkeys(value)) if many else (value,)
-
-
-def columns(value: Any) -> tuple[str, ...]:
-    return tuple(text(name) for name in several(value))

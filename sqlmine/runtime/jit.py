@@ -5,13 +5,15 @@ Kernels allocate nothing, so they are compiled without reference counting.
 
 import gc
 import hashlib
+import inspect
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
-from functools import cache, partial
+from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
-from typing import Annotated, Any, cast, get_type_hints
+from typing import Annotated, Any, TypeAliasType, cast, get_type_hints
 
 import numba
 import numpy as np
@@ -30,38 +32,33 @@ ReadBytes = Annotated[np.ndarray, types.Array(types.uint8, 1, "C", readonly=True
 ReadInt32s = Annotated[np.ndarray, types.Array(types.int32, 1, "C", readonly=True)]
 ReadInt64s = Annotated[np.ndarray, types.Array(types.int64, 1, "C", readonly=True)]
 
+_SCALARS = {int: types.int64, bool: types.boolean, float: types.float64}
+_COMPILER = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
+
 _waiting: list[Any] = []
 _preparing = threading.Lock()
-_njit = partial(
-    cast(Any, numba.njit), nogil=True, error_model="numpy", _nrt=False, no_cfunc_wrapper=True
-)
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
     """A function that Python calls; it is compiled once and cached on disk."""
-    config: Any = numba.config
-    theirs, config.CACHE_DIR = config.CACHE_DIR, str(_cache_for(function.__module__))
-    try:
-        dispatcher = _njit(cache=True)(function)
-    finally:
-        config.CACHE_DIR = theirs
-    _waiting.append(dispatcher)
-    return cast(F, dispatcher)
+    with _configured("CACHE_DIR", str(_cache_for(function.__module__))):
+        _waiting.append(dispatcher := _njit(function, cache=True))
+    return dispatcher
 
 
 def step[F: Callable[..., Any]](function: F) -> F:
     """A function that only kernels call."""
-    return cast(F, _njit(no_cpython_wrapper=True)(function))
+    return _njit(function, no_cpython_wrapper=True)
 
 
 def inline[F: Callable[..., Any]](function: F) -> F:
     """A step so hot that passing its arguments would cost more than its work."""
-    return cast(F, _njit(no_cpython_wrapper=True, forceinline=True)(function))
+    return _njit(function, no_cpython_wrapper=True, forceinline=True)
 
 
 def view[F: Callable[..., Any]](function: F) -> F:
     """A step that returns part of an array, which Numba allows only if it is pasted in."""
-    return cast(F, _njit(inline="always")(function))
+    return _njit(function, inline="always")
 
 
 def prepare_kernels(progress: Progress) -> None:
@@ -82,33 +79,60 @@ def prepare_kernels(progress: Progress) -> None:
         gc.collect()  # the compiler leaves tens of megabytes in cycles
 
 
+def _njit[F: Callable[..., Any]](function: F, **options: Any) -> F:
+    # NUMBA_DISABLE_JIT is for the user's own code. Intrinsics cannot run as Python.
+    with _configured("DISABLE_JIT", False):
+        return cast(Any, numba.njit)(function, **_COMPILER, **options)
+
+
+@contextmanager
+def _configured(setting: str, value: object) -> Iterator[None]:
+    """A setting of Numba's, which the rest of the process shares, changed for a while."""
+    if (theirs := getattr(numba.config, setting)) == value:
+        yield
+        return
+    setattr(numba.config, setting, value)
+    try:
+        yield
+    finally:
+        setattr(numba.config, setting, theirs)
+
+
 def _compile_waiting(outcome: Future[None]) -> None:
     try:
-        with _preparing:
+        with _preparing, _configured("DISABLE_JIT", False):
             while _waiting:
                 dispatcher = _waiting[0]
-                if (arguments := _numba_types(dispatcher.py_func)) is not None:
+                arguments = _numba_types(dispatcher.py_func)
+                try:
                     dispatcher.compile(arguments)
-                    dispatcher.disable_compile()
+                except Exception:  # a damaged cache file can raise anything; a fault comes again
+                    dispatcher.recompile()  # empties its cache
+                    dispatcher.compile(arguments)
+                dispatcher.disable_compile()
                 del _waiting[0]
         outcome.set_result(None)
     except Exception as error:
         outcome.set_exception(error)
 
 
-def _numba_types(annotated: Any) -> tuple[Any, ...] | None:
+def _numba_types(annotated: Any) -> tuple[Any, ...]:
+    """The types of a kernel's arguments, or of a named tuple's fields."""
     hints = get_type_hints(annotated, include_extras=True)
-    hints.pop("return", None)
-    found = tuple(_numba_type(hint) for hint in hints.values())
-    return None if any(each is None for each in found) else found
-
-
-def _numba_type(hint: Any) -> Any:
-    if hasattr(hint, "__metadata__"):
-        return hint.__metadata__[0]
-    if hasattr(hint, "_fields") and (members := _numba_types(hint)):
-        return types.BaseTuple.from_types(members, hint)
-    return {int: types.int64, bool: types.boolean, float: types.float64}.get(hint)
+    found = []
+    for name in inspect.signature(annotated).parameters:
+        hint = hints.get(name)
+        while isinstance(hint, TypeAliasType):
+            hint = hint.__value__
+        if hasattr(hint, "__metadata__"):
+            found.append(cast(Any, hint).__metadata__[0])
+        elif hasattr(hint, "_fields"):
+            found.append(types.BaseTuple.from_types(_numba_types(hint), hint))
+        elif hint in _SCALARS:
+            found.append(_SCALARS[hint])
+        else:
+            raise TypeError(f"{annotated.__name__}'s {name}: {hint} has no type in a kernel.")
+    return tuple(found)
 
 
 @cache

@@ -11,6 +11,10 @@ import pyarrow as pa
 
 from sqlmine.runtime.threads import end_idle_threads
 
+# Whether the process runs nothing but sqlmine, as the command line does. Then a memory limit
+# counts all that is resident, and otherwise what a run adds to its host program.
+owns_process = False
+
 
 def resident() -> int:
     return psutil.Process().memory_info().rss
@@ -23,6 +27,13 @@ def peak_resident() -> int | None:
             if line.startswith("VmHWM:"):
                 return int(line.split()[1]) * 1024
     return None
+
+
+def reset_peak() -> None:
+    """Let the next run record its own peak, unless a host program may be measuring its own."""
+    if owns_process:
+        with suppress(OSError):
+            Path("/proc/self/clear_refs").write_text("5")
 
 
 def allowed() -> int:

@@ -1,27 +1,30 @@
-"""A private folder for one run's files, which goes when the run does."""
+"""Temporary files and folders. Those of a killed run are removed by a later one."""
 
 import fcntl
 import itertools
 import os
+import secrets
 import shutil
 import tempfile
-import threading
+import time
 import weakref
+import zlib
 from contextlib import suppress
 from pathlib import Path
+from typing import IO
 
 from sqlmine.errors import InputError
 
-_PREFIX = "sqlmine-scratch-"
+_OTHER_HOSTS_AFTER = 7 * 86400  # seconds
 
 
 def cache_folder() -> Path:
     """The user's cache folder. The temporary one is often RAM, so it serves only without a home."""
-    cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sqlmine")
-    with suppress(OSError):
+    with suppress(OSError, RuntimeError):  # the latter with no HOME and no passwd entry
+        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sqlmine")
         cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-    if os.access(cache, os.W_OK):
-        return cache
+        if os.access(cache, os.W_OK):
+            return cache
     cache = Path(tempfile.gettempdir(), f"sqlmine-{os.getuid()}")
     cache.mkdir(mode=0o700, exist_ok=True)
     if cache.lstat().st_uid != os.getuid():
@@ -30,51 +33,60 @@ def cache_folder() -> Path:
 
 
 class Scratch:
-    """Its owner holds a lock on the folder, so a folder with no lock is a dead run's."""
+    """A private folder for one run's files. It goes when the run does."""
 
     def __init__(self, work_dir: str | None) -> None:
         self.work_dir = Path(work_dir).expanduser().absolute() if work_dir else cache_folder()
         try:
             self.work_dir.mkdir(parents=True, exist_ok=True)
-            # Nobody may sweep between another run's making its folder and locking it.
-            turn = _lock(self.work_dir, fcntl.LOCK_EX)
-            try:
-                _sweep(self.work_dir)
-                self.folder = Path(tempfile.mkdtemp(prefix=_PREFIX, dir=self.work_dir))
-                held = _lock(self.folder, fcntl.LOCK_EX)
-            finally:
-                os.close(turn)
+            lock = new_locked_file(self.work_dir)
+            self.remove = weakref.finalize(self, remove_locked_file, lock)
+            self.folder = Path(lock.name).with_suffix("")
+            self.folder.mkdir(mode=0o700)
         except OSError as error:
             raise InputError(
                 f"Cannot write scratch files in {self.work_dir}: {error.strerror}. "
                 "Pass another --work-dir."
             ) from None
-        self.remove = weakref.finalize(self, _remove, self.folder, held)
         self._numbers = itertools.count()
-        self._lock = threading.Lock()
 
     def path(self, name: str) -> Path:
-        """A new path whose last part ends in `name`."""
-        with self._lock:
-            return self.folder / f"{next(self._numbers)}-{name}"
+        """A new path whose last part ends in `name`. Any thread may ask."""
+        return self.folder / f"{next(self._numbers)}-{name}"
 
 
-def _lock(folder: Path, mode: int) -> int:
-    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
-    try:
-        fcntl.flock(descriptor, mode)
-    except OSError:
-        os.close(descriptor)
-        raise
-    return descriptor
+def new_locked_file(folder: Path) -> IO[bytes]:
+    """A temporary file that is locked while it is open. A folder of its stem belongs to it.
+
+    Such files with no lock were left by killed processes, and are removed first. Not every shared
+    disk shows one host the locks of another, so the name tells the host.
+    """
+    host = _host_ids()
+    for path in folder.glob(".sqlmine-*-*-*.tmp"):
+        with suppress(OSError), path.open("r+b") as file:
+            is_old = time.time() - path.stat().st_mtime > _OTHER_HOSTS_AFTER
+            if is_old or set(host) & set(path.name.split("-")):
+                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                remove_locked_file(file)
+    while True:
+        path = folder / f".sqlmine-{'-'.join(host)}-{secrets.token_hex(6)}.tmp"
+        file = path.open("xb")
+        with suppress(OSError):  # where there are no locks, nothing is removed either
+            fcntl.flock(file, fcntl.LOCK_EX)
+        if path.exists():  # else it was removed just before it was locked
+            return file
+        file.close()
 
 
-def _remove(folder: Path, descriptor: int) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    os.close(descriptor)
+def remove_locked_file(file: IO[bytes]) -> None:
+    with suppress(OSError), file:
+        shutil.rmtree(Path(file.name).with_suffix(""), ignore_errors=True)
+        Path(file.name).unlink()
 
 
-def _sweep(work_dir: Path) -> None:
-    for folder in work_dir.glob(_PREFIX + "*"):
-        with suppress(OSError):
-            _remove(folder, _lock(folder, fcntl.LOCK_EX | fcntl.LOCK_NB))
+def _host_ids() -> list[str]:
+    """The host's name, which outlasts a reboot, and its boot, which its containers share."""
+    name = boot = os.uname().nodename
+    with suppress(OSError):
+        boot = Path("/proc/sys/kernel/random/boot_id").read_text()
+    return [f"{zlib.crc32(os.fsencode(text)):08x}" for text in (name, boot)]

@@ -27,7 +27,7 @@ _MEMORY_PER_THREAD = 128 * MIB
 class Workspace:
     """Memory, threads, scratch files and progress. Leaving it removes the scratch files.
 
-    The memory limit counts what the run adds, or with `whole_process` all that is resident.
+    The memory limit counts what the run adds, or all that is resident if sqlmine owns the process.
     """
 
     def __init__(
@@ -48,9 +48,8 @@ class Workspace:
                 "Give its container more."
             )
         self.memory_limit = min(options.memory_limit or max(allowed // 2, LEAST_MEMORY), allowed)
-        self._ceiling = min(
-            self.memory_limit + (0 if whole_process else memory.resident()), allowed
-        )
+        hosts_share = 0 if whole_process or memory.owns_process else memory.resident()
+        self._ceiling = min(self.memory_limit + hosts_share, allowed)
         self.threads = min(options.threads or _cores(), self.memory_limit // _MEMORY_PER_THREAD)
         self.scratch = Scratch(options.work_dir)
         self.phase_seconds: dict[str, float] = {}
@@ -104,8 +103,7 @@ class Workspace:
 
 
 def _cores() -> int:
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    limits = [cores or 1]
+    limits = [os.process_cpu_count() or 1]
     version_1 = zip(
         memory.cgroup_settings("cpu", "cpu.cfs_quota_us"),
         memory.cgroup_settings("cpu", "cpu.cfs_period_us"),

@@ -2,7 +2,7 @@
 
 import codecs
 import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import IO
 
@@ -11,11 +11,11 @@ import pyarrow.compute as pc
 lazy import pyarrow.parquet as pq
 
 from sqlmine.analysis.files import replacing
-from sqlmine.analysis.session import ResultSession, checked
-from sqlmine.analysis.spreadsheet import csv_header, csv_lines
+from sqlmine.analysis.session import ResultSession
 from sqlmine.errors import InputError, RunError
-from sqlmine.options.values import MIB, one_of
+from sqlmine.options.values import MIB, checked, one_of
 from sqlmine.runtime.batching import joined_to
+from sqlmine.runtime.spreadsheet import csv_header, csv_lines
 from sqlmine.runtime.text import as_json, as_text, concatenated, is_number, joined
 from sqlmine.runtime.threads import threaded_map
 
@@ -32,9 +32,11 @@ _FIMI = ("items", "antecedent", "consequent"), ("count", "weighted_count", "conf
 
 def export_rows(session: ResultSession, out: Target, what: str, format: str | None) -> int:
     """Returns the number of rows. A path is replaced atomically; an open file gets CSV."""
-    what = checked("what", what, one_of(*RELATIONS))
-    format = chosen_format(out, format)
-    _refuse_impossible(session, what, format)
+    result = session.result
+    groups = [name for name in result.group_names if name not in session.group]
+    what, format = check_export(out, what, format, "rules" in result.relations, groups)
+    if what == "itemset_items" and session.group:
+        raise InputError("itemset_items has no group columns. Drop --group, or export itemsets.")
     if not isinstance(out, str | os.PathLike):
         try:
             return _write(session, what, format, out)
@@ -42,13 +44,30 @@ def export_rows(session: ResultSession, out: Target, what: str, format: str | No
             raise
         except OSError as error:  # or a full disk would be blamed on the scratch folder
             raise RunError(f"Could not write the export: {error}") from None
-    with replacing(out) as file:
+    with replacing(out, session) as file:
         if format == "csv":
             file.write(codecs.BOM_UTF8)  # without it, Excel misreads all but ASCII
         return _write(session, what, format, file)
 
 
-def chosen_format(out: Target, given: str | None) -> str:
+def check_export(
+    out: Target, what: str, format: str | None, has_rules: bool, groups: Sequence[str]
+) -> tuple[str, str]:
+    """The relation and the format of a possible export. The rows vary in the columns `groups`."""
+    what, format = checked("what", what, one_of(*RELATIONS)), _chosen_format(out, format)
+    if what == "rules" and not has_rules:
+        raise InputError("The result has no rules to export. Mine it with --min-confidence.")
+    if format == "fimi" and what not in ("itemsets", "rules"):
+        raise InputError(f"FIMI text holds itemsets or rules. Export {what} as CSV or Parquet.")
+    if format == "fimi" and groups:
+        raise InputError(
+            "FIMI text has no place for groups. Use CSV or Parquet, or have sqlmine export choose "
+            f"one with {' '.join(f'--group {name}=VALUE' for name in groups)}."
+        )
+    return what, format
+
+
+def _chosen_format(out: Target, given: str | None) -> str:
     if given is not None:
         return checked("format", given, one_of(*dict.fromkeys(FORMATS.values())))
     if not isinstance(out, str | os.PathLike):
@@ -59,21 +78,6 @@ def chosen_format(out: Target, given: str | None) -> str:
         f"The name {os.fspath(out)} tells no format. End it in one of {', '.join(FORMATS)}, or "
         "pass --format. To read from a database, pass --db."
     )
-
-
-def _refuse_impossible(session: ResultSession, what: str, format: str) -> None:
-    result = session.result
-    if what not in result.relations:
-        raise InputError(f"{result.name!r} has no {what}. Mine it with --min-confidence.")
-    if what == "itemset_items" and session.group:
-        raise InputError("itemset_items has no group columns. Drop --group, or export itemsets.")
-    if format == "fimi" and what not in ("itemsets", "rules"):
-        raise InputError(f"FIMI text holds itemsets or rules. Export {what} as CSV or Parquet.")
-    if format == "fimi" and set(result.group_names) - session.group.keys():
-        choice = " ".join(f"--group {name}=VALUE" for name in result.group_names)
-        raise InputError(
-            f"FIMI text has no place for groups. Choose one with {choice}, or use CSV or Parquet."
-        )
 
 
 def _write(session: ResultSession, what: str, format: str, file: IO[bytes]) -> int:

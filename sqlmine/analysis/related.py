@@ -5,10 +5,10 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlmine.analysis.session import ResultSession, checked
+from sqlmine.analysis.session import ResultSession
 from sqlmine.engines import quote
 from sqlmine.errors import InputError, did_you_mean
-from sqlmine.options.values import LARGEST_COUNT, one_of, several, whole
+from sqlmine.options.values import LARGEST_COUNT, checked, one_of, several, whole
 from sqlmine.runtime.text import as_text
 from sqlmine.sources.items import typed_items
 
@@ -16,8 +16,8 @@ RANKINGS = ("lift", "confidence", "count")
 _SUGGESTIONS_FROM = 20_000  # the most frequent items
 
 
-def find_related(session: ResultSession, items: Any, by: str, limit: Any) -> tuple[pa.Table, int]:
-    """The best `limit` items of each group, and how many rows there would be with no limit."""
+def find_related(session: ResultSession, items: Any, by: str, limit: Any) -> pa.Table:
+    """The best `limit` items of each group, with the number of all rows as metadata."""
     by = checked("by", by, one_of(*RANKINGS))
     limit = LARGEST_COUNT if limit is None else checked("limit", limit, whole(1))
     given = {item.as_py(): item for item in (_stored(session, item) for item in several(items))}
@@ -28,6 +28,12 @@ def find_related(session: ResultSession, items: Any, by: str, limit: Any) -> tup
         raise InputError(
             f"{session.result.name!r} was mined with --max-size {options['max_size']}, which "
             "leaves no room for another item. Name fewer items, or mine with a larger size."
+        )
+    if "max_size" in options and "target" in options:
+        raise InputError(
+            f"{session.result.name!r} keeps only the {options['target']} itemsets of up to "
+            f"{options['max_size']} items, so items that come in larger sets would be missing. "
+            "Mine it with --target all, or without --max-size."
         )
     required = options.get("require_item", [])
     required = typed_items(required, session.item_type).to_pylist()
@@ -61,7 +67,11 @@ def find_related(session: ResultSession, items: Any, by: str, limit: Any) -> tup
     rows = rows.drop_columns("sqlmine_total")
     if not exact:
         rows = rows.rename_columns({name: f"least_{name}" for name in RANKINGS})
-    return rows, total
+        session.workspace.progress.warn(
+            "This result leaves some itemsets out, so items may be missing and the figures are lower "
+            "bounds. For exact ones use sqlmine count, or mine all or closed itemsets without filters."
+        )
+    return rows.replace_schema_metadata({"rows": str(total)})
 
 
 def _stored(session: ResultSession, typed: Any) -> pa.Scalar:

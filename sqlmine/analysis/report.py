@@ -13,22 +13,25 @@ from typing import Any
 import pyarrow as pa
 
 from sqlmine.analysis.files import replacing
-from sqlmine.analysis.session import ResultSession, checked
+from sqlmine.analysis.session import ResultSession
 from sqlmine.errors import InputError, LimitError
 from sqlmine.options import flag
+from sqlmine.options.keywords import MineOptions, options_in
+from sqlmine.options.values import checked, whole
 from sqlmine.runtime.text import as_text, is_list
 
-DEFAULT_LIMIT = 6000
 _MOST_ROWS = 100_000  # a browser gets slow past this
 # What a listed item costs on its way from the database to the page, and how often its text is held.
 _BYTES_PER_WORD, _COPIES = 64, 4
+# People send the page around, so it shows no option whose value is a place or a query.
+_PRIVATE = re.compile("FILE|DIR|URL|MASTER|SQL")
 _GRID = {"per_decade": 24, "per_unit": 50}
 _RULE_COLUMNS = "antecedent, consequent, count, support, confidence, lift, p_value"
 
 
 def write_report(session: ResultSession, out: str | os.PathLike[str] | None, limit: Any) -> Path:
     """`limit` bounds the itemsets, and the rules, that the page lists one by one."""
-    limit = checked("limit", limit)
+    limit = checked("limit", limit, whole(1))
     if not 3 <= limit <= _MOST_ROWS:
         raise InputError(f"--limit must be from 3 to {_MOST_ROWS:,}. For more, use sqlmine export.")
     path = Path(out or re.sub(r"[^\w.-]", "_", session.result.name) + ".html")
@@ -43,7 +46,7 @@ def write_report(session: ResultSession, out: str | os.PathLike[str] | None, lim
             (page / f"{name}.js").read_text("utf-8") for name in ("charts", "graph", "report")
         ),
     }
-    with replacing(path) as file:
+    with replacing(path, session) as file:
         session.workspace.phase("summarising")
         # With no "<" in it, no item's name can end the script element.
         parts["data"] = json.dumps(_figures(session, limit), default=str).replace("<", "\\u003c")
@@ -74,8 +77,13 @@ def _figures(session: ResultSession, limit: int) -> dict[str, Any]:
         columns=", ".join(dict.fromkeys(["items", "size", count, "count", "support"])),
     )
     figures = {
-        "run": result.summary(),
-        "options": [[flag(name), value] for name, value in run.options.items()],
+        "run": {name: value for name, value in run.plain().items() if isinstance(value, int)},
+        "finished": f"{run.finished_at:%Y-%m-%d %H:%M:%S} UTC",
+        "options": [
+            [flag(each.name), "…" if _PRIVATE.search(each.metadata["metavar"]) else value]
+            for each in options_in(MineOptions)
+            if (value := run.options.get(each.name)) is not None
+        ],
         "groups": result.group_names,
         "chosen": [f"{name} = {value}" for name, value in session.group.items()],
         "sizes": sizes,
@@ -103,7 +111,7 @@ def _leading(
     """All rows if they fit the limit, and else a third of it by each ranking."""
     each = limit if total <= limit else limit // 3
     first, second, third = rankings
-    ids = session.sql(
+    ids = session.steps.select(
         "leading_ids", first=first, second=second, third=third, limit=each, **fragments
     )
     rows = None

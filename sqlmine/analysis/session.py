@@ -6,24 +6,24 @@ from typing import Any
 
 import pyarrow as pa
 
-from sqlmine.engines import Database, quote
+from sqlmine.engines import Database, Steps, quote
 from sqlmine.errors import InputError, did_you_mean
-from sqlmine.options import Options, flag
-from sqlmine.options.values import MIB, whole
-from sqlmine.runtime.progress import Progress
+from sqlmine.options.keywords import Location
+from sqlmine.options.values import MIB
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.items import typed_items
 from sqlmine.store import Result, open_result
-from sqlmine.store.stored_result import DEFAULT_DATABASE
 
-RESOURCES = ("memory_limit", "threads", "work_dir")
 # Every question is a scan with a small answer. With more, DuckDB would only cache what it read.
 _ENOUGH_MEMORY = 512 * MIB
 _BATCH_ROWS = 4096  # a row may hold a hundred long names
 
 
 class ResultSession:
-    """Steps of sql/analysis/ get `{groups}`, the group columns, and `{chosen}`, their filter."""
+    """A connection to a result, on which the steps of sql/analysis/ run.
+
+    Each step gets `{groups}`, the group columns, and `{chosen}`, the filter for those asked about.
+    """
 
     def __init__(
         self, result: Result, database: Database, workspace: Workspace, group: Mapping[str, Any]
@@ -32,10 +32,9 @@ class ResultSession:
         self._values: dict[str, object] = {}
         self.columns = database.columns("itemsets")
         self.item_type: pa.DataType = self.columns.field("items").type.value_type
-        self._fragments = {
-            "groups": "".join(f"{quote(name)}, " for name in result.group_names),
-            "chosen": " AND ".join(map(self._is_group, group, group.values())) or "TRUE",
-        }
+        groups = "".join(f"{quote(name)}, " for name in result.group_names)
+        chosen = " AND ".join(map(self._is_group, group, group.values())) or "TRUE"
+        self.steps = Steps(database, "analysis", groups=groups, chosen=chosen)
 
     def bind(self, value: pa.Scalar) -> str:
         """SQL that stands for this value in every later step."""
@@ -43,13 +42,9 @@ class ResultSession:
         self._values[name] = value.as_py()
         return f"CAST(${name} AS {self.database.type_name(value.type)})"
 
-    def sql(self, step: str, **fragments: object) -> str:
-        return self.database.sql(f"analysis/{step}", **self._fragments, **fragments)
-
     def stream(self, step: str, **fragments: object) -> pa.RecordBatchReader:
-        return self.database.stream(
-            self.sql(step, **fragments), self._values, batch_rows=_BATCH_ROWS
-        )
+        sql = self.steps.select(step, **fragments)
+        return self.database.stream(sql, self._values, batch_rows=_BATCH_ROWS)
 
     def table(self, step: str, **fragments: object) -> pa.Table:
         return self.stream(step, **fragments).read_all()
@@ -81,32 +76,15 @@ class ResultSession:
 @contextmanager
 def result_session(
     result: Result | str,
-    progress: Progress | None = None,
-    whole_process: bool = False,
-    /,
-    *,
-    db: Any = DEFAULT_DATABASE,
-    schema: str | None = None,
-    group: Mapping[str, Any] | None = None,
-    **resources: Any,
+    db: Location,
+    schema: str | None,
+    group: Mapping[str, Any] | None,
+    workspace: Workspace,
 ) -> Iterator[ResultSession]:
-    """`result` is a Result, or the name of one in `db`. `group` maps group columns to values."""
-    for name in resources.keys() - RESOURCES:
-        raise InputError(f"There is no option {name!r} here.")
-    options = Options.parse(resources, needs_threshold=False)
-    if not isinstance(result, Result):
-        result = open_result(result, db, schema)
-    with (
-        Workspace(options, progress, whole_process=whole_process) as workspace,
-        result.session(workspace) as database,
-    ):
-        database.rebudget(min(0.75, _ENOUGH_MEMORY / workspace.budget()))
-        yield ResultSession(result, database, workspace, group or {})
-
-
-def checked(name: str, value: Any, parse: Any = whole(1)) -> Any:  # noqa: B008
-    """An option that is not one of `Options`, refused in the same words."""
-    try:
-        return parse(value)
-    except ValueError as expected:
-        raise InputError(f"{flag(name)} must be {expected}, not {value!r}.") from None
+    """`result` is a Result, or the name of one in `db`. The workspace ends with the session."""
+    with workspace:
+        if not isinstance(result, Result):
+            result = open_result(result, db, schema)
+        with result.session(workspace) as database:
+            database.rebudget(min(0.75, _ENOUGH_MEMORY / workspace.budget()))
+            yield ResultSession(result, database, workspace, group or {})

@@ -1,1 +1,1 @@
-"""One module for each command, with the same names as on the command line."""
+"""The functions of `sqlmine`: one for each command, with the same name and options."""

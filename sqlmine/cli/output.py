@@ -1,4 +1,4 @@
-"""Arrow rows on stdout as an aligned table, CSV or JSON. Import it inside a command's `run`."""
+"""Arrow rows on stdout as an aligned table, CSV or JSON."""
 
 import io
 import json
@@ -11,10 +11,11 @@ from itertools import accumulate
 from typing import Any
 
 import pyarrow as pa
+lazy from rich.cells import cell_len
 
-from sqlmine.cli.terminal import escape_control_chars, width
+from sqlmine.cli.terminal import escape_control_chars
 from sqlmine.runtime.text import unpadded
-lazy from sqlmine.analysis.spreadsheet import csv_header, csv_lines
+lazy from sqlmine.runtime.spreadsheet import csv_header, csv_lines
 
 type Printable = pa.Table | pa.RecordBatchReader
 
@@ -57,6 +58,21 @@ def print_table(rows: Printable, indent: str = "", list_width: float = math.inf)
     flush()
 
 
+def width(text: str) -> int:
+    """The number of terminal cells that `text` takes."""
+    return len(text) if text.isascii() else cell_len(text)
+
+
+def set_text(items: list[Any], most_cells: float) -> str:
+    """Items between braces. Past `most_cells`, the number of the others stands for them."""
+    members = [_member(item) for item in items]
+    ends = accumulate(width(member) + 2 for member in members)
+    shown = max(1, sum(end <= most_cells for end in ends))
+    if len(members) > shown + 1:
+        members[shown:] = [f"... {len(members) - shown} more"]
+    return "{" + ", ".join(members) + "}"
+
+
 def _pad(text: str, cells: int, right: bool) -> str:
     padding = " " * (cells - width(text))
     return padding + text if right else text + padding
@@ -66,12 +82,7 @@ def _cell(value: Any, column: str, list_width: float) -> str:
     if value is None:
         return "NULL"
     if isinstance(value, list):
-        members = [_member(item) for item in value]
-        ends = accumulate(width(member) + 2 for member in members)
-        shown = max(1, sum(end <= list_width for end in ends))
-        if len(members) > shown + 1:
-            members[shown:] = [f"... {len(members) - shown} more"]
-        return "{" + ", ".join(members) + "}"
+        return set_text(value, list_width)
     if isinstance(value, float):
         return _measure(value, column)
     if isinstance(value, datetime):

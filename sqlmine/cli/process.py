@@ -13,7 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
 
-from sqlmine.cli.terminal import complain
+from sqlmine.cli.terminal import ERASE_LINE, write_stderr
+from sqlmine.runtime import memory
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _PATIENCE_SECONDS = 5
@@ -74,14 +75,15 @@ class Process:
 
     def _leave_stopped(self) -> NoReturn:
         with self._leaving:
-            if sys.stderr.isatty():
-                print("\r\x1b[K", end="", file=sys.stderr)
             number = self.stopped_by or signal.SIGINT
-            complain(f"stopped by {signal.Signals(number).name}")
+            write_stderr(
+                f"{ERASE_LINE * sys.stderr.isatty()}sqlmine: stopped by {signal.Signals(number).name}\n"
+            )
             _exit(128 + number, flush=False)
 
 
 def _prepare() -> None:
+    memory.owns_process = True
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a pool that is not used
     # Where SciPy is installed, Numba would load its linear algebra, which no kernel uses.
     sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]

@@ -5,21 +5,19 @@ import sys
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, field
+from datetime import timedelta
+from typing import Self
 
-from sqlmine.cli.terminal import escape_control_chars
+lazy from rich.console import Console
+lazy from rich.progress_bar import ProgressBar
+
+from sqlmine.cli.terminal import ERASE_LINE, complain, escape_control_chars, write_stderr
 from sqlmine.runtime.progress import Progress
 
-_ERASE_LINE = "\r\x1b[K"
+SILENT_SECONDS = {"bar": 1.0, "log": 2.0}
 _BAR_CELLS = 24
-
-
-def clock(seconds: float) -> str:
-    minutes, rest = divmod(round(seconds), 60)
-    return (
-        f"{minutes // 60}:{minutes % 60:02}:{rest:02}" if minutes >= 60 else f"{minutes}:{rest:02}"
-    )
 
 
 @dataclass
@@ -29,29 +27,35 @@ class Phase:
     done: float = 0
     began: float = field(default_factory=time.monotonic)
 
-    @property
-    def share(self) -> float | None:
-        return min(self.done / self.total, 1) if self.total else None
-
     def status(self, now: float) -> str:
-        elapsed, share = now - self.began, self.share
-        if not share:
-            return f"{clock(elapsed)} so far"
+        elapsed, share = now - self.began, min(self.done / self.total, 1) if self.total else 0
+        percent = f"{int(share * 100)}%, " if share else ""
         if share < 0.01 or share == 1 or elapsed < 1:
-            return f"{int(share * 100)}%, {clock(elapsed)} so far"
-        return f"{int(share * 100)}%, about {clock(elapsed * (1 - share) / share)} left"
+            return f"{percent}{_clock(elapsed)} so far"
+        return f"{percent}about {_clock(elapsed * (1 - share) / share)} left"
 
 
 class Display(Progress):
-    """Shows nothing but notes until the work has proved to be long."""
+    """Shows phases once the work has proved to be long. Quiet, it shows only warnings.
 
-    silent_seconds = 2.0
+    Print results after its `with` block, when the bar has gone.
+    """
 
-    def __init__(self) -> None:
-        self.finished = threading.Event()
+    def __init__(self, quiet: bool) -> None:
+        self._quiet = quiet
+        self._has_bar = not quiet and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._phase = Phase("starting", None)
-        self._lock = threading.Lock()
         self._said: set[str] = set()
+        self._lock, self._finished = threading.RLock(), threading.Event()
+        self._follower = threading.Thread(target=self._follow, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._follower.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._finished.set()
+        self._follower.join()
 
     def phase(self, name: str, total: float | None = None) -> None:
         self._phase = Phase(escape_control_chars(name), total)
@@ -61,83 +65,53 @@ class Display(Progress):
             self._phase.done += amount
 
     def note(self, message: str) -> None:
-        if message not in self._said:
-            self._said.add(message)
-            self.say(escape_control_chars(message))
+        if not self._quiet and self._is_new(message):
+            self._log(escape_control_chars(message))
 
     def warn(self, message: str) -> None:
-        self.note(message)
+        if self._is_new(message):
+            with self.paused():
+                complain(f"warning: {message}")
 
-    def follow(self) -> None:
-        if not self.finished.wait(self.silent_seconds):
-            while not self.finished.wait(0.1):
-                self.show(self._phase, time.monotonic())
-            self.close()
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """Takes the bar away, so that a line can be printed."""
+        with self._lock:
+            write_stderr(ERASE_LINE * self._has_bar)
+            yield
 
-    def say(self, line: str) -> None:
-        """Write a line that stays."""
+    def _is_new(self, message: str) -> bool:
+        known = message in self._said
+        self._said.add(message)
+        return not known
 
-    def show(self, phase: Phase, now: float) -> None:
-        """Called ten times a second."""
+    def _log(self, line: str) -> None:
+        with self.paused():
+            write_stderr(("" if self._has_bar else time.strftime("%FT%T%z ")) + line + "\n")
 
-    def close(self) -> None:
-        """Called at the end, if the work was long."""
-
-
-class Bar(Display):
-    silent_seconds = 1.0
-
-    def say(self, line: str) -> None:
-        _write(f"{_ERASE_LINE}{line}\n")
-
-    def show(self, phase: Phase, now: float) -> None:
-        full, empty = "━─" if sys.stderr.encoding.lower() == "utf-8" else "#-"
-        if phase.share is None:  # a block that moves to and fro
-            start = abs(int(now * 10) % (2 * (_BAR_CELLS - 4)) - (_BAR_CELLS - 4))
-            filled = empty * start + full * 4
-        else:
-            filled = full * int(phase.share * _BAR_CELLS)
-        line = f"{phase.name:<12} {filled.ljust(_BAR_CELLS, empty)} {phase.status(now)}"
-        with suppress(OSError):
-            columns = os.get_terminal_size(sys.stderr.fileno()).columns or 80
-            _write(f"\r{line[: columns - 1]}\x1b[K")
-
-    def close(self) -> None:
-        _write(_ERASE_LINE)
+    def _follow(self) -> None:
+        if self._quiet or self._finished.wait(SILENT_SECONDS["bar" if self._has_bar else "log"]):
+            return
+        logged, when = "", 0.0
+        while not self._finished.wait(0.1):
+            phase, now = self._phase, time.monotonic()
+            if self._has_bar:
+                line = _bar(phase, now)
+                with self._lock:
+                    write_stderr(f"\r{line}\x1b[K")
+            elif now - when >= (15 if phase.name == logged else 1):
+                logged, when = phase.name, now
+                self._log(f"{phase.name}: {phase.status(now)}")
+        write_stderr(ERASE_LINE * self._has_bar)
 
 
-class Log(Display):
-    """A line when the phase has changed, and one now and then within a phase."""
-
-    _logged = ("", 0.0)
-
-    def say(self, line: str) -> None:
-        _write(f"{time.strftime('%Y-%m-%dT%H:%M:%S%z')} {line}\n")
-
-    def show(self, phase: Phase, now: float) -> None:
-        name, when = self._logged
-        if now - when >= (15 if phase.name == name else 1):
-            self._logged = (phase.name, now)
-            self.say(f"{phase.name}: {phase.status(now)}")
+def _bar(phase: Phase, now: float) -> str:
+    console = Console(stderr=True, markup=False, emoji=False, highlight=False)
+    bar = ProgressBar(phase.total or None, phase.done, _BAR_CELLS)
+    with console.capture() as line:
+        console.print(f"{phase.name:<12} ", bar, " " + phase.status(now), sep="", end="")
+    return line.get()
 
 
-def _write(text: str) -> None:
-    with suppress(OSError):  # a closed terminal is no reason to lose the run
-        sys.stderr.write(text)
-        sys.stderr.flush()
-
-
-@contextmanager
-def show_progress(quiet: bool) -> Iterator[Progress]:
-    """A Progress for a Workspace. Print results after leaving it, when the bar has gone."""
-    if quiet:
-        yield Progress()
-        return
-    display = Bar() if sys.stderr.isatty() and os.environ.get("TERM") != "dumb" else Log()
-    follower = threading.Thread(target=display.follow, daemon=True)
-    follower.start()
-    try:
-        yield display
-    finally:
-        display.finished.set()
-        follower.join()
+def _clock(seconds: float) -> str:
+    return str(timedelta(seconds=round(seconds))).removeprefix("0:").removeprefix("0")

@@ -2,14 +2,15 @@
 
 import re
 import sys
-import unicodedata
 from contextlib import suppress
+
+from sqlmine.errors import SqlmineError
+lazy from sqlmine.engines.passwords import redact_secrets
+
+ERASE_LINE = "\r\x1b[K"
 
 # Control characters, line separators, the marks that reorder text, and undecodable bytes.
 _STEERING = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
-# Up to the last @, since a password may hold any character.
-_URL_PASSWORD = re.compile(r"(:/+[^:/\s]*):(?!\d+/[^\s@]*(?:\s|$)).*@", re.DOTALL)
-_SETTING_PASSWORD = re.compile(r"(?i)((?:password|pwd)\s*=\s*)(?:'[^']*'|\S+)")
 
 
 def escape_control_chars(text: str) -> str:
@@ -17,21 +18,30 @@ def escape_control_chars(text: str) -> str:
     return _STEERING.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def width(text: str) -> int:
-    """The number of terminal cells that `text` takes."""
-    if text.isascii():
-        return len(text)
-    spacing = (letter for letter in text if unicodedata.category(letter) not in ("Mn", "Me", "Cf"))
-    return sum(1 + (unicodedata.east_asian_width(letter) in "WF") for letter in spacing)
+def say(line: str) -> None:
+    print(escape_control_chars(line), flush=True)
 
 
 def complain(message: str) -> None:
     """Write to stderr. Messages may quote what was typed, so passwords are masked here too."""
-    message = _SETTING_PASSWORD.sub(r"\1***", _URL_PASSWORD.sub(r"\1:***@", message))
-    with suppress(OSError):
-        print(
-            "sqlmine:",
-            "\n".join(map(escape_control_chars, message.split("\n"))),
-            file=sys.stderr,
-            flush=True,
-        )
+    lines = map(escape_control_chars, redact_secrets(message).split("\n"))
+    write_stderr("sqlmine: " + "\n".join(lines) + "\n")
+
+
+def write_stderr(text: str) -> None:
+    with suppress(OSError):  # a closed terminal is no reason to lose the run
+        print(text, end="", file=sys.stderr, flush=True)
+
+
+def explain(error: Exception) -> str:
+    """The message for any error."""
+    if isinstance(error, SqlmineError):
+        return error.message
+    if isinstance(error, MemoryError):
+        return "The machine ran out of memory. Pass a lower --memory-limit."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}: {error.filename}" if error.filename else error.strerror
+    return (
+        f"Unexpected {type(error).__name__}: {error}\n"
+        "This is a fault in sqlmine. Set SQLMINE_DEBUG=1 to see where it happened."
+    )

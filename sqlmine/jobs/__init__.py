@@ -1,5 +1,5 @@
 """Job files, and what a run needs to be left alone: skipping, resuming, and outliving a failure."""
 
-from sqlmine.jobs.runner import JobsFailed, Outcome, Request, exit_status, run, run_jobs
+from sqlmine.jobs.runner import JobsFailed, Outcome, run
 
-__all__ = ["JobsFailed", "Outcome", "Request", "exit_status", "run", "run_jobs"]
+__all__ = ["JobsFailed", "Outcome", "run"]

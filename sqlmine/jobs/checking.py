@@ -1,15 +1,16 @@
 """What can be known to be wrong with a job before it reads its rows. Nothing is written."""
 
 import os
+import time
 from pathlib import Path
 
-from sqlmine.analysis.export import RELATIONS, chosen_format
-from sqlmine.analysis.session import checked
+from sqlmine.analysis.export import check_export
+from sqlmine.analysis.files import check_replaceable
+from sqlmine.analysis.inputs import is_our_output
 from sqlmine.engines import is_url
 from sqlmine.errors import InputError
-from sqlmine.jobs.file import Job
+from sqlmine.jobs.file import Job, JobFile
 from sqlmine.miners.spark import refuse_unsupported, require_pyspark, spark_wanted
-from sqlmine.options.values import one_of
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source
 from sqlmine.store.current_result import find_current
@@ -35,22 +36,23 @@ def check_job(job: Job, workspace: Workspace) -> None:
         if options.penalties is not None:
             read_penalties(source, workspace)
     if lock and not is_url(lock.location):
-        _check_folder(lock.location)
+        _check_folder(lock.location, workspace.folder)
 
 
-def check_exports(job: Job) -> None:
-    for export in job.exports:
-        out = export["out"]
-        what = checked("what", export.get("what", "itemsets"), one_of(*RELATIONS))
-        format = chosen_format(out, export.get("format"))
-        if what == "rules" and job.options.min_confidence is None:
-            raise InputError(f"There will be no rules to export to {out}. Set min_confidence.")
-        if format == "fimi" and (job.options.group_by or what not in ("itemsets", "rules")):
-            raise InputError(f"FIMI text cannot hold what goes to {out}. Use CSV or Parquet.")
-        _check_folder(out)
+def check_exports(job: Job, jobs: JobFile) -> None:
+    for out, what, format in job.exports:
+        check_export(
+            out, what, format, job.options.min_confidence is not None, job.options.group_by
+        )
+        _check_folder(out, jobs.folder)
+        path = jobs.folder / Path(out).expanduser()
+        # Another job may well mine what this one exports, but not have its own input replaced.
+        check_replaceable(path, [jobs.path, *job.inputs], time.time())
+        if path.exists() and not is_our_output(path):
+            check_replaceable(path, jobs.inputs(), time.time())
 
 
-def _check_folder(file: str) -> None:
-    folder = Path(file).expanduser().absolute().parent
+def _check_folder(file: str, start: Path) -> None:
+    folder = (start / Path(file).expanduser()).parent
     if not (folder.is_dir() and os.access(folder, os.W_OK | os.X_OK)):
         raise InputError(f"Cannot write {file}. Create {folder}, or give this user access to it.")

@@ -3,40 +3,60 @@
 import os
 import re
 import tomllib
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass, fields
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from sqlmine.engines import is_url
-from sqlmine.errors import InputError, did_you_mean
+from sqlmine.analysis.inputs import named_inputs
+from sqlmine.engines import is_url, parameter_names
+from sqlmine.errors import InputError, SqlmineError, did_you_mean
 from sqlmine.options import Options
+from sqlmine.options.keywords import DEFAULT_DATABASE
 from sqlmine.options.settings import ITEM_OPTIONS
 from sqlmine.sources.relations import as_select
 
-_KEYS = ("source", "params", "exports", *(option.name for option in fields(Options)))
-_EXPORT_KEYS = ("out", "what", "format")
+_JOB_KEYS = ("source", "params", "exports")
+_KEYS = (*_JOB_KEYS, *(option.name for option in fields(Options)))
 _VARIABLE = re.compile(r"\$\{(\w+)\}")
-# Everything in which a `$name` is no parameter comes first.
-_PARAMETER = re.compile(
-    r"""--[^\n]* | /\*.*?\*/ | "[^"]*" | '[^']*' | \w[\w$]* | (\$\w*\$).*?\1 | \$(\w+)""",
-    re.VERBOSE | re.DOTALL,
-)
+
+
+class Export(NamedTuple):
+    out: str
+    what: str = "itemsets"
+    format: str | None = None
 
 
 @dataclass(frozen=True)
 class Job:
     source: str
     options: Options
-    params: dict[str, object]  # those that the source uses
-    exports: list[dict[str, str]]  # arguments of `sqlmine.export`
+    params: dict[str, object]  # those that its queries use
+    exports: list[Export]
+    inputs: list[Path]  # the files, folders and globs that it may read
+    recorded: dict[str, object]  # what the run log shows for these options: no ${NAME}'s value
+    variables: list[str] = field(repr=False)  # each NAME whose value its queries get
+
+    @contextmanager
+    def hiding_secrets(self) -> Iterator[None]:
+        """Puts ${NAME} back where an error quotes the value of a parameter."""
+        try:
+            yield
+        except SqlmineError as error:
+            for name in self.variables:
+                value = rf"(?<!\w){re.escape(os.environ[name])}(?!\w)"
+                error.message = re.sub(value, f"${{{name}}}", error.message)
+            error.args = (error.message,)
+            raise
 
 
 class JobFile:
     def __init__(self, path: str | os.PathLike[str]) -> None:
         self.label = os.fspath(path)
-        self.folder = Path(path).expanduser().absolute().parent
+        self.path = Path(path).expanduser().absolute()
+        self.folder = self.path.parent
         content = _keyed(_load(path), ("defaults", "jobs"), self.label)
         self._defaults = _keyed(content.get("defaults", {}), _KEYS, "[defaults]")
         self._jobs = _table(content.get("jobs", {}), "[jobs]")
@@ -54,8 +74,7 @@ class JobFile:
                     f"{self.label} has no job {name!r}.{did_you_mean(name, self._jobs)} "
                     f"Its jobs are {', '.join(self._jobs)}."
                 )
-        tables = [each for each in (self._defaults, *self._jobs.values()) if isinstance(each, dict)]
-        used = {name for table in tables for name in _parameters(str(table.get("source", "")))}
+        used = {name for settings in self._all_settings() for name in _parameters(settings)}
         for name in params:
             if name not in used:
                 raise InputError(
@@ -67,25 +86,70 @@ class JobFile:
     def job(self, name: str, params: Mapping[str, object], overrides: Mapping[str, Any]) -> Job:
         own = _keyed(self._jobs[name], _KEYS, f"[jobs.{name}]")
         settings = self._defaults | own
-        source = _source(settings.pop("source", None), name)
-        stated = [_table(each.get("params", {}), "params") for each in (self._defaults, own)]
-        values = _bound(source, stated[0] | stated[1], params)
-        exports = _exports(settings.pop("exports", []))
-        settings.pop("params", None)
-        given = {key: v if key in ITEM_OPTIONS else _expanded(v) for key, v in settings.items()}
-        if "spark" in given and values:
+        source = _source(settings.get("source"), name)
+        stated = _table(self._defaults.get("params", {}), "params") | _table(
+            own.get("params", {}), "params"
+        )
+        used = sorted(_parameters(settings))
+        for missing in (key for key in used if key not in params and key not in stated):
+            raise InputError(f"The source query needs ${missing}. Pass --param {missing}=VALUE.")
+        values = {key: params[key] if key in params else _expanded(stated[key]) for key in used}
+        if "spark" in settings and values:
             raise InputError("Spark takes no parameters. Drop spark, or name files as the source.")
+        written = {key: value for key, value in settings.items() if key not in _JOB_KEYS}
+        _unpasted(str(written.get("where")))
+        options = self._options(name, written, overrides)
+
+        # Numbers and the target are no secrets, and questions to the result need them.
+        recorded: dict[str, object] = {
+            key: value
+            for key, value in written.items()
+            if isinstance(value, str)
+            and _VARIABLE.search(value)
+            and key not in ("target", *ITEM_OPTIONS)
+            and isinstance(getattr(options, key), str | tuple)
+        }
+        if values:
+            recorded["params"] = {key: str((stated | dict(params))[key]) for key in used}
+        in_queries = [stated[key] for key in used if key not in params]
+        inputs = self._inputs(source, options.penalties, values.values())
+        exports = _exports(settings.get("exports", []))
+        return Job(
+            source, options, values, exports, inputs, recorded, _VARIABLE.findall(str(in_queries))
+        )
+
+    def inputs(self) -> Iterator[Path]:
+        """What any of its jobs may read."""
+        for settings in self._all_settings():
+            source, penalties = (
+                os.path.expandvars(str(settings.get(key, ""))) for key in ("source", "penalties")
+            )
+            yield from self._inputs(source, penalties, ())
+
+    def _inputs(self, source: str, penalties: object, params: Iterable[object]) -> list[Path]:
+        found = list(named_inputs(source, bool(as_select(source)), params, self.folder))
+        return (
+            [*found, self.folder / penalties] if penalties and isinstance(penalties, str) else found
+        )
+
+    def _all_settings(self) -> list[dict[str, Any]]:
+        return [each for each in (self._defaults, *self._jobs.values()) if isinstance(each, dict)]
+
+    def _options(self, name: str, written: dict[str, Any], overrides: Mapping[str, Any]) -> Options:
+        given = {key: v if key in ITEM_OPTIONS else _expanded(v) for key, v in written.items()}
         if "out_parquet" not in given:
             given.setdefault("name", name)
         if not given.keys() & {"db", "out_parquet"}:
-            given.setdefault("out", "results.duckdb")
-        for key in ("db", "out"):
+            given.setdefault("out", DEFAULT_DATABASE)
+        for key in ("db", "out", "out_parquet", "work_dir"):
             if (place := given.get(key)) and isinstance(place, str) and not is_url(place):
                 given[key] = self.folder / Path(place).expanduser()
-        given |= {key: value for key, value in overrides.items() if value is not None}
         if overrides.get("work_dir"):  # typed in another folder than the file's
-            given["work_dir"] = Path(given["work_dir"]).expanduser().absolute()
-        return Job(source, Options.parse(given), values, exports)
+            overrides = {
+                **overrides,
+                "work_dir": Path(overrides["work_dir"]).expanduser().absolute(),
+            }
+        return Options.parse(given | {key: v for key, v in overrides.items() if v is not None})
 
 
 def _load(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -126,39 +190,32 @@ def _keyed(given: Any, known: Collection[str], where: str) -> dict[str, Any]:
 def _source(given: Any, name: str) -> str:
     if not isinstance(given, str) or not given.strip():
         raise InputError(f'[jobs.{name}] needs a source, as in source = "sales.csv".')
-    if not as_select(given):
-        return _expanded(given)
-    if found := _VARIABLE.search(given):
+    return _unpasted(given) if as_select(given) else _expanded(given)
+
+
+def _unpasted(sql: str) -> str:
+    if found := _VARIABLE.search(sql):
         raise InputError(
             f"Nothing is pasted into a query, so {found[0]} cannot stand there. Write $value "
             f'without quotes, and set params = {{ value = "{found[0]}" }}.'
         )
-    return given
+    return sql
 
 
-def _parameters(source: str) -> set[str]:
-    found = _PARAMETER.finditer(source) if as_select(source) else ()
-    return {token[2] for token in found if token[2]}
+def _parameters(settings: dict[str, Any]) -> set[str]:
+    source, where = str(settings.get("source", "")), str(settings.get("where", ""))
+    return parameter_names(where) | (parameter_names(source) if as_select(source) else set())
 
 
-def _bound(source: str, stated: dict[str, Any], given: Mapping[str, object]) -> dict[str, object]:
-    values = {}
-    for name in sorted(_parameters(source)):
-        if name not in given and name not in stated:
-            raise InputError(f"The source query needs ${name}. Pass --param {name}=VALUE.")
-        values[name] = given[name] if name in given else _expanded(stated[name])
-    return values
-
-
-def _exports(given: Any) -> list[dict[str, str]]:
+def _exports(given: Any) -> list[Export]:
     exports = []
     for entry in given if isinstance(given, list) else [given]:
         export = _keyed(
-            {"out": entry} if isinstance(entry, str) else entry, _EXPORT_KEYS, "exports"
+            {"out": entry} if isinstance(entry, str) else entry, Export._fields, "exports"
         )
         if "out" not in export or not all(isinstance(each, str) for each in export.values()):
             raise InputError('Write an export as { out = "rules.csv", what = "rules" }.')
-        exports.append({key: _expanded(value) for key, value in export.items()})
+        exports.append(Export(**{key: _expanded(value) for key, value in export.items()}))
     return exports
 
 

@@ -2,20 +2,22 @@
 
 import gc
 import logging
-import os
 import traceback
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import AbstractContextManager, chdir, nullcontext, suppress
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import chdir
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
+from typing import Any, Unpack
 
 from sqlmine.analysis.export import export_rows
 from sqlmine.analysis.session import ResultSession
-from sqlmine.errors import InputError, SqlmineError, did_you_mean
+from sqlmine.api.public import public
+from sqlmine.errors import SqlmineError
 from sqlmine.jobs.checking import check_exports, check_job
 from sqlmine.jobs.file import Job, JobFile
 from sqlmine.jobs.mining import mine_job
+from sqlmine.options import Options
+from sqlmine.options.keywords import Location, RunOptions
+from sqlmine.options.spelling import respell
 from sqlmine.runtime import memory
 from sqlmine.runtime.progress import Progress
 from sqlmine.runtime.workspace import Workspace
@@ -23,22 +25,12 @@ from sqlmine.store import Result
 
 _log = logging.getLogger("sqlmine.jobs")
 _EXPORT_SHARE = 0.4
-_OVERRIDABLE = ("wait", "memory_limit", "threads", "work_dir")
-
-
-@dataclass(frozen=True)
-class Request:
-    """What holds for all the jobs of one call."""
-
-    params: Mapping[str, object]
-    options: Mapping[str, Any]  # these override the file's
-    check: bool
-    fresh: bool
-    whole_process: bool = False
 
 
 @dataclass
 class Outcome:
+    """What became of one job."""
+
     job: str
     status: str = "failed"  # or done, skipped or checked
     result: Result | None = None  # also there if only an export failed
@@ -81,89 +73,88 @@ class JobsFailed(SqlmineError):
     def __init__(self, outcomes: list[Outcome]) -> None:
         failed = [outcome for outcome in outcomes if outcome.error]
         super().__init__("\n".join(f"Job {each.job} failed: {each.error}" for each in failed))
-        self.outcomes, self.exit_status = outcomes, exit_status(outcomes)
+        statuses = {each.exit_status for each in failed}
+        self.outcomes, self.exit_status = outcomes, statuses.pop() if len(statuses) == 1 else 1
 
 
+@public
 def run(
-    file: str | os.PathLike[str],
+    file: Location,
     names: str | Iterable[str] = (),
     *,
     params: Mapping[str, object] | None = None,
     check: bool = False,
     fresh: bool = False,
-    **options: Any,
+    progress: Progress | None = None,
+    on_outcome: Callable[[Outcome], object] | None = None,
+    **options: Unpack[RunOptions],
 ) -> list[Outcome]:
-    """Run the named jobs of a job file, or all of them, as `sqlmine run` does.
+    """Run the jobs of a job file. If one fails the others still run, and `JobsFailed` is raised.
 
-    Progress goes to the logger `sqlmine.jobs`. If a job fails the others still run, and then
-    `JobsFailed` is raised. While a job runs, the working directory is the file's folder.
+    The options override those of the file.
+
+    Args:
+        file: the job file
+        names: the jobs to run; by default all, in the file's order
+        params: the value of each `$name` in a query
+        check: test files, connections and columns, and mine nothing
+        fresh: mine from the start, even an unchanged input
+        progress: as for `mine`; by default it goes to the logger `sqlmine.jobs`
+        on_outcome: called after each job, in place of logging its outcome
     """
-    for name in options.keys() - _OVERRIDABLE:
-        raise InputError(f"Set {name} in the job file.{did_you_mean(name, _OVERRIDABLE)}")
-    request = Request(params or {}, options, check, fresh)
-    outcomes = []
-    chosen = [names] if isinstance(names, str) else names
-    for outcome in run_jobs(file, chosen, request, lambda: nullcontext(_Logging())):
-        _log.info("%s", outcome)
-        if outcome.error:
-            _log.error("%s: %s", outcome.job, outcome.error)
-        outcomes.append(outcome)
+    Options.parse(options, needs_threshold=False)
+    jobs, params, outcomes = JobFile(file), params or {}, list[Outcome]()
+    for name in jobs.choose([names] if isinstance(names, str) else names, params):
+        if outcomes:
+            gc.collect()
+            memory.release_freed()
+            memory.reset_peak()
+        outcomes.append(outcome := Outcome(name))
+        told = _JobProgress(name, progress or _Logging())
+        told.phase("starting")
+        told.note("checking" if check else "started")
+        try:
+            job = jobs.job(name, params, options)
+            with (
+                job.hiding_secrets(),
+                Workspace(job.options, told, folder=jobs.folder) as workspace,
+                chdir(jobs.folder),
+            ):
+                check_exports(job, jobs)
+                if check:
+                    check_job(job, workspace)
+                outcome.status = "checked" if check else _mine(job, workspace, fresh, outcome)
+        except Exception as error:
+            outcome.status, outcome.error = "failed", error
+            _forget_locals(error)
+            if isinstance(error, SqlmineError):
+                error.message = respell(error.message, toml=True)
+                error.args = (respell(error.message),)
+        told.note(outcome.status)
+        (on_outcome or _log_outcome)(outcome)
     if errors := [outcome.error for outcome in outcomes if outcome.error]:
         raise JobsFailed(outcomes) from errors[0]
     return outcomes
 
 
-def run_jobs(
-    path: str | os.PathLike[str],
-    names: Iterable[str],
-    request: Request,
-    showing: Callable[[], AbstractContextManager[Progress]],
-) -> Iterator[Outcome]:
-    file = JobFile(path)
-    for position, name in enumerate(file.choose(names, request.params)):
-        if position:
-            _return_memory(request.whole_process)
-        outcome = Outcome(name)
-        with showing() as shown:
-            progress = _Named(name, shown)
-            progress.phase("starting")
-            try:
-                progress.note("checking" if request.check else "started")
-                job = file.job(name, request.params, request.options)
-                with chdir(file.folder):
-                    _attempt(job, request, progress, outcome)
-            except Exception as error:
-                outcome.error = error
-                _forget_locals(error)
-            progress.note(outcome.status)
-        yield outcome
+def _mine(job: Job, workspace: Workspace, fresh: bool, outcome: Outcome) -> str:
+    """Mine and export, and return the status."""
+    outcome.result, mined = mine_job(job, workspace, fresh)
+    # Also after a skip, since the run before may have died between publishing and exporting.
+    if job.exports:
+        with outcome.result.session(workspace) as database:
+            database.rebudget(_EXPORT_SHARE)
+            session = ResultSession(outcome.result, database, workspace, {})
+            for export in job.exports:
+                export_rows(session, *export)
+                outcome.exports.append(export.out)
+    return "done" if mined else "skipped"
 
 
-def exit_status(outcomes: Iterable[Outcome]) -> int:
-    """That of the failed jobs if they agree, and 1 if they do not."""
-    statuses = {outcome.exit_status for outcome in outcomes} - {0}
-    return 1 if len(statuses) > 1 else max(statuses, default=0)
-
-
-def _attempt(job: Job, request: Request, progress: Progress, outcome: Outcome) -> None:
-    check_exports(job)
-    with Workspace(job.options, progress, whole_process=request.whole_process) as workspace:
-        if request.check:
-            check_job(job, workspace)
-            outcome.status = "checked"
-            return
-        result, mined = mine_job(job, workspace, request.fresh)
-        outcome.result = result
-        # Also after a skip, since the run before may have died between publishing and exporting.
-        if job.exports:
-            with result.session(workspace) as database:
-                database.rebudget(_EXPORT_SHARE)
-                session = ResultSession(result, database, workspace, {})
-                for export in job.exports:
-                    what, format = export.get("what", "itemsets"), export.get("format")
-                    export_rows(session, export["out"], what, format)
-                    outcome.exports.append(export["out"])
-    outcome.status = "done" if mined else "skipped"
+def _log_outcome(outcome: Outcome) -> None:
+    _log.info("%s", outcome)
+    if outcome.error:
+        _log.error("%s: %s", outcome.job, outcome.error)
 
 
 def _forget_locals(error: BaseException | None) -> None:
@@ -173,15 +164,9 @@ def _forget_locals(error: BaseException | None) -> None:
         error = error.__context__
 
 
-def _return_memory(whole_process: bool) -> None:
-    gc.collect()
-    memory.release_freed()
-    if whole_process:  # so that the next run records its own peak
-        with suppress(OSError):
-            Path("/proc/self/clear_refs").write_text("5")
+class _JobProgress(Progress):
+    """Passes everything on with the job's name before it."""
 
-
-class _Named(Progress):
     def __init__(self, job: str, progress: Progress) -> None:
         self._job, self._progress = job, progress
 
@@ -195,7 +180,7 @@ class _Named(Progress):
         self._progress.note(f"{self._job}: {message}")
 
     def warn(self, message: str) -> None:
-        self._progress.warn(f"{self._job}: {message}")
+        self._progress.warn(f"{self._job}: {respell(message, toml=True)}")
 
 
 class _Logging(Progress):

@@ -12,10 +12,20 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from sqlmine.errors import InputError
+
 MIB = 2**20
 LARGEST_COUNT = 2**63 - 1
 _BYTES = {"": 1, "k": 2**10, "m": MIB, "g": 2**30, "t": 2**40}
 _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "min": 60, "h": 3600, "d": 86400, "w": 604800}
+
+
+def checked(name: str, value: Any, parse: Callable[[Any], Any]) -> Any:
+    """The parsed value of an option that is not one of `Options`, refused in the same words."""
+    try:
+        return parse(value)
+    except ValueError as expected:
+        raise InputError(f"--{name} must be {expected}, not {value!r}.") from None
 
 
 def _exact(value: Any, expected: str) -> Fraction:

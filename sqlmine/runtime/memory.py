@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-import psutil
-import pyarrow as pa
+lazy import psutil
+lazy import pyarrow as pa
 
-from sqlmine.runtime.threads import end_idle_threads
+lazy from sqlmine.runtime.threads import end_idle_threads
 
 # Whether the process runs nothing but sqlmine, as the command line does. Then a memory limit
 # counts all that is resident, and otherwise what a run adds to its host program.

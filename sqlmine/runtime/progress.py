@@ -4,6 +4,7 @@ import warnings
 from pathlib import Path
 
 from sqlmine.errors import SqlmineWarning
+from sqlmine.options.spelling import respell
 
 
 class Progress:
@@ -24,4 +25,4 @@ class Progress:
     def warn(self, message: str) -> None:
         """Something that bears on the answer, such as a named item that is not in the data."""
         package = str(Path(__file__).parents[1])
-        warnings.warn(message, SqlmineWarning, skip_file_prefixes=(package,))
+        warnings.warn(respell(message), SqlmineWarning, skip_file_prefixes=(package,))

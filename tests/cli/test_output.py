@@ -9,8 +9,7 @@ from decimal import Decimal
 import pyarrow as pa
 
 from sqlmine.cli import progress
-from sqlmine.cli.output import print_rows, print_table
-from sqlmine.cli.terminal import width
+from sqlmine.cli.output import print_rows, print_table, width
 
 ROWS = pa.table(
     {
@@ -65,8 +64,8 @@ def test_time_left_follows_from_the_pace():
 
 
 def test_short_work_shows_only_notes(capsys, monkeypatch):
-    monkeypatch.setattr(progress.Log, "silent_seconds", 3600)
-    with progress.show_progress(quiet=False) as shown:
+    monkeypatch.setitem(progress.SILENT_SECONDS, "log", 3600)
+    with progress.Display(quiet=False) as shown:
         shown.phase("mining", 10)
         shown.note("Compiling once.")
         shown.note("Compiling once.")
@@ -74,9 +73,9 @@ def test_short_work_shows_only_notes(capsys, monkeypatch):
 
 
 def test_long_work_is_logged_in_plain_lines(capsys, monkeypatch):
-    monkeypatch.setattr(progress.Log, "silent_seconds", 0)
+    monkeypatch.setitem(progress.SILENT_SECONDS, "log", 0)
     logged = ""
-    with progress.show_progress(quiet=False) as shown:
+    with progress.Display(quiet=False) as shown:
         shown.phase("mining", 10)
         while "mining: " not in logged:
             time.sleep(0.05)

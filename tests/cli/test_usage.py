@@ -1,12 +1,11 @@
 import shlex
 from dataclasses import fields
-from importlib import import_module
 
 import pytest
 
 from sqlmine import __version__
 from sqlmine.cli import COMMANDS, progress
-from sqlmine.cli.arguments import Parser
+from sqlmine.cli.arguments import parse
 from sqlmine.options import Options, flag
 from tests.commands import SALES, sqlmine, start
 
@@ -24,14 +23,13 @@ def test_help_has_examples_and_imports_nothing_large(command):
 
 @pytest.mark.parametrize("name", COMMANDS)
 def test_examples_in_help_parse(name):
-    command = import_module(f"sqlmine.cli.{name}")
-    lines = [shlex.split(line, True) for line in command.EXAMPLES.replace("\\\n", "").splitlines()]
-    examples = [words[2:] for words in lines if words[:2] == ["sqlmine", name]]
+    lines = [
+        shlex.split(line, True) for line in COMMANDS[name].examples.replace("\\\n", "").splitlines()
+    ]
+    examples = [words[1:] for words in lines if words[:2] == ["sqlmine", name]]
     assert examples
     for words in examples:
-        parser = Parser(name, "", "")
-        command.configure(parser)
-        parser.read(words[: next((at for at, w in enumerate(words) if w in "|>"), None)])
+        parse(COMMANDS, words[: next((at for at, w in enumerate(words) if w in "|>"), None)])
 
 
 def test_every_option_is_on_the_command_line():
@@ -60,7 +58,7 @@ def test_version():
     ],
 )
 def test_bad_usage_gets_one_line_and_leaves_nothing(arguments, message, tmp_path, monkeypatch):
-    monkeypatch.setattr(progress.Log, "silent_seconds", 3600)  # slow imports would be logged
+    monkeypatch.setitem(progress.SILENT_SECONDS, "log", 3600)  # slow imports would be logged
     done = sqlmine(*arguments, status=2)
     assert message in done.stderr
     assert (done.stdout, done.stderr.count("\n")) == ("", 1)

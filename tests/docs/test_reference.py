@@ -5,8 +5,8 @@ from dataclasses import fields
 import pytest
 
 from sqlmine.cli import COMMANDS
-from sqlmine.cli.arguments import describe
 from sqlmine.options import Options, flag
+from sqlmine.options.keywords import describe
 from tests.commands import EXAMPLES, ROOT
 from tests.docs.pages import PAGES
 

@@ -26,7 +26,8 @@ _forks.set_forkserver_preload(["tests.jobs.forked", "tests.jobs.faults"])
 
 _KILLED_WHILE_MINING = """
 import contextlib, os, signal, sys
-from sqlmine.jobs import Request, checkpoints, run_jobs
+from sqlmine.jobs import checkpoints, run
+from sqlmine.runtime import memory
 from sqlmine.runtime.progress import Progress
 
 class Killer(Progress):
@@ -41,8 +42,8 @@ class Killer(Progress):
 
 if sys.argv[3] == "True":
     checkpoints.LEAST_SECONDS_APART, checkpoints._MOST_TIME_SAVING = 0, float("inf")
-request = Request({}, {}, check=False, fresh=False, whole_process=True)
-list(run_jobs(sys.argv[1], [], request, lambda: contextlib.nullcontext(Killer())))
+memory.owns_process = True
+run(sys.argv[1], progress=Killer())
 """
 
 

@@ -30,10 +30,9 @@ function load({ names, columns: sent, ...about }) {
   return { ...about, names, rows, found: rows };
 }
 
-function showSummary({ run, options, chosen, groups }) {
+function showSummary({ run, finished, options, chosen, groups }) {
   const only = chosen.length ? ` Below the totals, only ${chosen.join(" and ")} is shown.` : "";
-  const when = run.finished_at.replace("T", " ").replace(/\.\d+/, "");
-  byId("origin").textContent = `Mined from ${run.source} at ${when}.${only}`;
+  byId("origin").textContent = `Mined at ${finished}.${only}`;
   const figures = [
     ["baskets", run.baskets],
     ["minimum count", run.min_count],
@@ -41,7 +40,7 @@ function showSummary({ run, options, chosen, groups }) {
     ["itemsets", run.itemsets],
     ["rules", run.rules],
   ];
-  for (const [name, number] of figures.filter(([, number]) => number !== null)) {
+  for (const [name, number] of figures.filter(([, number]) => number !== undefined)) {
     const card = byId("figures").appendChild(element("div"));
     card.append(element("dt", name), element("dd", whole(number)));
   }
@@ -50,6 +49,7 @@ function showSummary({ run, options, chosen, groups }) {
     ["Left out for a NULL basket key", run.null_baskets],
     ["NULL items ignored", run.null_items],
     ["Repeated items merged", run.repeated_items],
+    ["Large baskets left out", run.large_baskets],
     ["Groups skipped", run.skipped_groups],
   ].filter(([, number]) => number);
   byId("intake").textContent = intake.map(([name, number]) => `${name}: ${whole(number)}.`).join(" ");

@@ -9,7 +9,6 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.baskets.sampling import sample_baskets
-from sqlmine.errors import InputError
 from sqlmine.miners.lcm import open_lcm
 from sqlmine.miners.lcm.estimating import Estimator
 from sqlmine.options import Options
@@ -26,22 +25,8 @@ _SAMPLE_BYTES = 64 * MIB
 _LEAST_SAMPLE_COUNT = 12
 
 
-def estimate(source: Any, **options: Any) -> pa.Table:
-    """A row for each of a few thresholds: `min_support`, `min_count` and `estimated_itemsets`.
-
-    The thresholds lie around the one given, or else run from 50% down. The estimate is infinite
-    where there are too many to tell. With groups, `min_count` is that of the largest group.
-    """
-    with Workspace(Options.parse(options, needs_threshold=False)) as workspace:
-        return run(source, workspace)
-
-
-def run(given: Any, workspace: Workspace) -> pa.Table:
+def estimate_itemsets(given: Any, workspace: Workspace) -> pa.Table:
     options = workspace.options
-    if options.approximate or options.top_k:
-        raise InputError(
-            "Only exact mining at a threshold can be estimated. Drop the other options."
-        )
     ladder = _ladder(options)
     with open_source(given, workspace) as source:
         prepare_kernels(workspace.progress)

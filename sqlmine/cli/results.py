@@ -1,0 +1,196 @@
+"""The commands that read, publish or remove a stored result."""
+
+import json
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+import sqlmine
+from sqlmine.cli.arguments import FORMAT, QUIET, Argument, assignments, command, option_arguments
+from sqlmine.cli.progress import Display
+from sqlmine.cli.terminal import complain, say
+from sqlmine.errors import InputError, counted
+from sqlmine.options.keywords import DEFAULT_DATABASE, Resources, Waiting
+lazy from sqlmine.cli.output import data_sink, print_json, print_rows, print_table
+
+_RELATED_ROWS, _DIFF_ROWS = 20, 5  # in a table
+_RUN_COLUMNS = ["run_id", "name", "status", "started_at", "baskets", "itemsets", "rules", "error"]
+
+_NAME = Argument("name", "NAME", "the name of a stored result")
+_PLACE = (
+    Argument(
+        "--db", "FILE|URL", f"the database that holds the results (default: {DEFAULT_DATABASE})"
+    ),
+    Argument("--schema", "NAME", "schema of the result relations"),
+)
+_GROUP = Argument(
+    "--group", "COL=VALUE", "only groups with this value, or NULL (repeatable)", action="append"
+)
+_SESSION = (_NAME, *_PLACE, _GROUP, QUIET, *option_arguments(Resources))
+
+
+def _groups(typed: Sequence[str]) -> dict[str, str | None]:
+    chosen = assignments("--group", typed)
+    return {column: None if value == "NULL" else value for column, value in chosen.items()}
+
+
+@command(
+    "rank the items that go with some items, from a stored result",
+    """
+    sqlmine related sales pasta
+    sqlmine related sales pasta tomato-sauce --by confidence --limit 5
+    sqlmine related stores beer --db shop.duckdb --group store=south --format csv
+    """,
+    *_SESSION,
+    Argument("items", "ITEM", "items that are in the basket", nargs="+"),
+    Argument("--by", "lift|confidence|count", "ranking (default: lift)"),
+    Argument("--limit", "N", f"most rows a group (default: {_RELATED_ROWS} in a table, else all)"),
+    *FORMAT,
+)
+def related(
+    name: str, group: Sequence[str] = (), format: str = "table", quiet: bool = False, **given: Any
+) -> None:
+    if shortened := format == "table" and "limit" not in given:
+        given["limit"] = _RELATED_ROWS
+    with Display(quiet) as progress:
+        rows = sqlmine.related(name, group=_groups(group), progress=progress, **given)
+    print_rows(rows, format)
+    if not (total := int(rows.schema.metadata[b"rows"])):
+        complain("No stored itemset holds these items and another. Mine with a lower threshold.")
+    elif shortened and rows.num_rows < total:
+        complain(f"Showing {rows.num_rows:,} of {total:,} rows. For more, raise --limit.")
+
+
+@command(
+    "write a stored result as Parquet, CSV or FIMI text",
+    """
+    sqlmine export sales --out itemsets.parquet
+    sqlmine export sales --what rules --out rules.csv
+    sqlmine export sales --format fimi | head
+    """,
+    Argument("--out -o", "FILE", "the file to replace (default: stdout)"),
+    Argument("--what", "RELATION", "itemsets (the default), rules, items, itemset_items or groups"),
+    Argument("--format", "parquet|csv|fimi", "(default: by FILE's suffix; csv on stdout)"),
+    *_SESSION,
+)
+def export(
+    name: str, out: str = "-", group: Sequence[str] = (), quiet: bool = False, **given: Any
+) -> None:
+    on_screen = out == "-" and sys.stdout.isatty()
+    if on_screen and given.get("format") == "parquet":
+        raise InputError("Parquet is not for a terminal. Pass --out FILE.")
+    with Display(quiet or on_screen) as progress:
+        target = data_sink() if out == "-" else out
+        rows = sqlmine.export(name, target, group=_groups(group), progress=progress, **given)
+    if out != "-":
+        say(f"Wrote {counted(rows, 'row')} to {out}.")
+
+
+@command(
+    "write a stored result as one HTML page that works offline",
+    """
+    sqlmine report sales
+    sqlmine report stores --db shop.duckdb --group store=south --out south.html
+    """,
+    Argument("--out -o", "FILE", "the page (default: NAME.html)"),
+    Argument("--limit", "N", "most itemsets, and most rules, to list (default: 6,000)"),
+    *_SESSION,
+)
+def report(name: str, group: Sequence[str] = (), quiet: bool = False, **given: Any) -> None:
+    with Display(quiet) as progress:
+        path = sqlmine.report(name, group=_groups(group), progress=progress, **given)
+    say(f"Wrote {path}. Open it in a browser.")
+
+
+@command(
+    "show what is new, gone, rising or falling since an earlier run",
+    """
+    sqlmine diff weekly
+    sqlmine diff weekly --what rules --change gone --limit 50
+    sqlmine diff weekly --db postgresql://host/shop --old 12 --new 14 --format csv
+    """,
+    *(_NAME, *_PLACE),
+    Argument("--old", "RUN", "a run's id (default: the run before --new)", type=int),
+    Argument("--new", "RUN", "a run's id (default: the current run)", type=int),
+    Argument("--what", "itemsets|rules", "(default: both in a table, else itemsets)"),
+    Argument("--change", "new|gone|rising|falling", "only these (repeatable)", action="append"),
+    Argument("--limit", "N", f"rows of each change (default: {_DIFF_ROWS} in a table)"),
+    *(*FORMAT, *option_arguments(Resources)),
+)
+def diff(
+    what: str = "",
+    change: Sequence[str] = (),
+    limit: Any = None,
+    format: str = "table",
+    **given: Any,
+) -> None:
+    runs = sqlmine.diff(**given)
+    kinds = [what] if what else runs.kinds if format == "table" else ["itemsets"]
+    if format == "table":
+        tables = []
+        for kind in kinds:
+            with runs.largest(kind, change, limit or _DIFF_ROWS, brief=True) as rows:
+                tables.append(rows.read_all())
+        old, new = (
+            f"run {run.run_id} ({run.started_at:%Y-%m-%d %H:%M} UTC, {counted(run.baskets, 'basket')})"
+            for run in (runs.old, runs.new)
+        )
+        say(f"{runs.new.name}: from {old} to {new}.")
+        for kind, table in zip(kinds, tables, strict=True):
+            counts = (f"{n:,} {name}" for name, n in runs.counts(kind)[kind].items())
+            print(f"\n{kind.title()}: {', '.join(counts)}.")
+            if table:
+                print_table(table, "  ")
+    else:
+        with runs.largest(kinds[0], change, limit) as rows:
+            print_rows(rows, format)
+    if uncounted := sum(map(runs.uncounted, kinds)):
+        complain(
+            f"The newer run did not count {counted(uncounted, 'gone row')}, whose new_count is "
+            "therefore NULL. sqlmine count gives exact counts."
+        )
+
+
+@command(
+    "list the recorded runs, also the failed ones",
+    """
+    sqlmine runs
+    sqlmine runs weekly --db postgresql://host/shop --limit 1 --json
+    """,
+    Argument("name", "NAME", "show only the runs of this name", nargs="?"),
+    Argument("--limit", "N", "show only the N newest", type=int),
+    *(*_PLACE, *FORMAT),
+)
+def runs(format: str = "table", **given: Any) -> None:
+    log = sqlmine.runs(**given)
+    if format == "json":
+        nested = ("options", "group_columns", "phase_seconds")
+        print_json([row | {key: json.loads(row[key]) for key in nested} for row in log.to_pylist()])
+    else:
+        print_rows(log.select(_RUN_COLUMNS) if format == "table" else log, format)
+
+
+@command(
+    "remove a stored result",
+    """
+    sqlmine drop sales
+    sqlmine drop weekly --db postgresql://host/shop --schema mining
+    """,
+    *(_NAME, *_PLACE, *option_arguments(Waiting)),
+)
+def drop(**given: Any) -> None:
+    sqlmine.drop(**given)
+    say(f"Dropped {given['name']}.")
+
+
+@command(
+    "publish a result that found its DuckDB file busy",
+    """
+    # after a run ended with "The result is kept in ..."
+    sqlmine publish weekly --db shop.duckdb --wait 10m
+    """,
+    *(_NAME, *_PLACE, *option_arguments(Waiting)),
+)
+def publish(**given: Any) -> None:
+    result = sqlmine.publish(**given)
+    say(f"Published {result.name} in {result.location}.")

@@ -68,8 +68,8 @@ def find_related(session: ResultSession, items: Any, by: str, limit: Any) -> pa.
     if not exact:
         rows = rows.rename_columns({name: f"least_{name}" for name in RANKINGS})
         session.workspace.progress.warn(
-            "This result leaves some itemsets out, so items may be missing and the figures are lower "
-            "bounds. For exact ones use sqlmine count, or mine all or closed itemsets without filters."
+            "This result leaves some itemsets out, so items may be missing and the figures are "
+            "lower bounds. Mine all or closed itemsets without filters, or use sqlmine count."
         )
     return rows.replace_schema_metadata({"rows": str(total)})
 

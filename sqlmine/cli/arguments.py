@@ -22,9 +22,8 @@ sqlmine mine sales.parquet --basket order_id --item sku --min-support 1%
 sqlmine mine --help
 """
 # A suggested way to read a source replaces all of these.
-_LAYOUT_OPTIONS = (
-    "layout basket item ignore_column item_separator header skip_lines delimiter".split()
-)  # noqa: SIM905
+_LAYOUT_OPTIONS = ["layout", "basket", "item", "ignore_column", "item_separator"]
+_LAYOUT_OPTIONS += ["header", "skip_lines", "delimiter"]
 
 
 class Argument:
@@ -54,13 +53,13 @@ class Command:
             raise
 
     def _whole_line(self, given: dict[str, Any], suggested: re.Match[str]) -> str:
-        """The reading options that a refusal suggests, as a command with the rest of what was typed."""
-        rest = []
+        """The reading options that a refusal suggests, with the rest of what was typed."""
+        words = shlex.split(suggested[1])
         for name, value in given.items():
-            if name not in ("source", *_LAYOUT_OPTIONS) and flag(name) not in suggested[1].split():
+            if name not in ("source", *_LAYOUT_OPTIONS) and flag(name) not in words:
                 for each in value if isinstance(value, list) else [value]:
-                    rest += [flag(name)] if each is True else [flag(name), each]
-        return f"  sqlmine {self.name} {shlex.quote(given['source'])} {suggested[1]} {shlex.join(rest)}".rstrip()
+                    words += [flag(name)] if each is True else [flag(name), each]
+        return "  " + shlex.join(["sqlmine", self.name, given["source"], *words])
 
 
 def command(about: str, examples: str, *arguments: Argument) -> Callable[..., Command]:

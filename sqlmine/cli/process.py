@@ -76,9 +76,8 @@ class Process:
     def _leave_stopped(self) -> NoReturn:
         with self._leaving:
             number = self.stopped_by or signal.SIGINT
-            write_stderr(
-                f"{ERASE_LINE * sys.stderr.isatty()}sqlmine: stopped by {signal.Signals(number).name}\n"
-            )
+            write_stderr(ERASE_LINE * sys.stderr.isatty())
+            write_stderr(f"sqlmine: stopped by {signal.Signals(number).name}\n")
             _exit(128 + number, flush=False)
 
 

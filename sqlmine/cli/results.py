@@ -132,7 +132,8 @@ def diff(
             with runs.largest(kind, change, limit or _DIFF_ROWS, brief=True) as rows:
                 tables.append(rows.read_all())
         old, new = (
-            f"run {run.run_id} ({run.started_at:%Y-%m-%d %H:%M} UTC, {counted(run.baskets, 'basket')})"
+            f"run {run.run_id} ({run.started_at:%Y-%m-%d %H:%M} UTC, "
+            f"{counted(run.baskets, 'basket')})"
             for run in (runs.old, runs.new)
         )
         say(f"{runs.new.name}: from {old} to {new}.")

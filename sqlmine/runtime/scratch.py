@@ -63,11 +63,11 @@ def new_locked_file(folder: Path) -> IO[bytes]:
     """
     host = _host_ids()
     for path in folder.glob(".sqlmine-*-*-*.tmp"):
-        with suppress(OSError), path.open("r+b") as file:
+        with suppress(OSError), path.open("r+b") as left:
             is_old = time.time() - path.stat().st_mtime > _OTHER_HOSTS_AFTER
             if is_old or set(host) & set(path.name.split("-")):
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                remove_locked_file(file)
+                fcntl.flock(left, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                remove_locked_file(left)
     while True:
         path = folder / f".sqlmine-{'-'.join(host)}-{secrets.token_hex(6)}.tmp"
         file = path.open("xb")

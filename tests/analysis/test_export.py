@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sqlmine
-from sqlmine.analysis.files import replacing
+from sqlmine.runtime.scratch import new_locked_file
 from tests import commands
 from tests.analysis.conftest import AWKWARD, mine_groups
 
@@ -44,7 +44,7 @@ def test_fimi_text():
     assert fimi(names) == ['"a\\nb" tea "whole milk" (1)']
     groups = mine_groups({1: [["a"]], 2: [["b"]]}, min_count=1)
     assert fimi(groups, group={"store": "2"}) == ["b (1)"]
-    with pytest.raises(sqlmine.InputError, match="--group store=VALUE"):
+    with pytest.raises(sqlmine.InputError, match='group={"store": VALUE}'):
         fimi(groups)
 
 
@@ -81,11 +81,10 @@ def test_a_failed_export_leaves_the_old_file(name, no_bytecode):
 
 
 def test_only_a_dead_writers_draft_is_swept():
-    Path(".sqlmine-0123456789ab.part").write_text("left by a killed export")
-    with replacing("live.csv") as live:
+    with new_locked_file(Path()) as live:
+        new_locked_file(Path()).close()  # as by a killed export
         sqlmine.export(sqlmine.mine([["a"]], min_count=1), "other.csv")
-        live.write(b"whole")
-    assert {path.name for path in Path().iterdir()} == {"live.csv", "other.csv"}
+    assert {path.name for path in Path().iterdir()} == {live.name, "other.csv"}
 
 
 def test_refusals():

@@ -1,5 +1,6 @@
 import json
 import random
+import warnings
 from datetime import date
 from decimal import Decimal
 from uuid import UUID
@@ -22,7 +23,7 @@ def random_baskets(rng):
     [
         {},
         {"target": "closed"},
-        {"target": "closed", "max_size": 3},
+        {"max_size": 3},
         {"target": "closed", "min_size": 3},
         {"target": "maximal"},
         {"min_size": 2, "top_k": 25},
@@ -36,12 +37,19 @@ def test_figures_are_exact_or_named_as_bounds(options, location):
     groups = {store: random_baskets(rng) for store in (None, 5)}
     result = mine_groups(groups, min_count=6, out=location, **options)
     for given in ({"a"}, {"b"}, {"a", "b"}, {"c", "d"}):
-        rows = sqlmine.related(result, sorted(given)).to_pylist()
+        with warnings.catch_warnings(
+            record=True, action="always", category=sqlmine.SqlmineWarning
+        ) as warned:
+            table = sqlmine.related(result, sorted(given))
+        rows = table.to_pylist()
         for store, baskets in groups.items():
-            stored = naive.itemsets(baskets, min_count=6, **options)
-            partners = {item for found in stored if given <= set(found) for item in found} - given
+            least = min(naive.itemsets(baskets, min_count=6, **options).values())
+            least = least if "top_k" in options else 6
+            partners = {x for x in "abcdefg" if naive.count(baskets, {*given, x}) >= least} - given
             own = [row for row in rows if row["store"] == store]
-            assert sorted(row["item"] for row in own) == sorted(partners)
+            listed = {row["item"] for row in own}
+            assert len(listed) == len(own) and listed <= partners
+            assert listed == partners or (warned and "count" not in table.column_names)
             for row in own:
                 count = naive.count(baskets, {*given, row["item"]})
                 confidence = count / naive.count(baskets, given)
@@ -54,6 +62,15 @@ def test_figures_are_exact_or_named_as_bounds(options, location):
             if options in ({}, {"target": "closed"}):
                 lifts = [row["lift"] for row in own]
                 assert lifts == sorted(lifts, reverse=True)
+
+
+@pytest.mark.parametrize("target", ["closed", "maximal"])
+def test_a_result_that_lacks_the_strongest_partners_is_refused(target):
+    baskets = [["tea", "milk", "sugar"]] * 9 + [["tea", "jam"], ["jam"]]
+    with pytest.raises(sqlmine.InputError, match='target="all", or without max_size'):
+        sqlmine.related(sqlmine.mine(baskets, min_count=1, target=target, max_size=2), "tea")
+    whole = sqlmine.related(sqlmine.mine(baskets, min_count=1, max_size=2), "tea", by="count")
+    assert whole["item"].to_pylist() == ["milk", "sugar", "jam"]
 
 
 @pytest.mark.parametrize(
@@ -110,6 +127,6 @@ def test_command_line():
         (["sales", "pasta", "--group", "store=north"], "it has no groups"),
         (["sales", "pasta", "--by", "fame"], "--by must be"),
         (["sales", "pasta", "--limit", "0"], "--limit must be"),
-        (["sails", "pasta"], "'sales'"),
+        (["sale", "pasta"], "'sales'"),
     ]:
         assert message in commands.sqlmine("related", *arguments, status=2).stderr

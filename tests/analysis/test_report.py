@@ -105,6 +105,20 @@ def test_results_without_rules_or_itemsets(visit):
     assert page.locator("#share").text_content() == "Showing all 0 itemsets."
 
 
+def test_the_page_holds_no_query_or_path(tmp_path):
+    Path("hidden.csv").write_text("id,sku,tag\n1,a,unseen\n")
+    Path("hidden-penalties.csv").write_text("item,penalty\na,0.5\n")
+    for source, options in [
+        ("FROM 'hidden.csv' WHERE tag = 'unseen'", {"out": "hidden.duckdb"}),
+        ("hidden.csv", {"penalties": "hidden-penalties.csv", "work_dir": "hidden"}),
+        ("hidden.csv", {"where": "tag = 'unseen'"}),
+    ]:
+        result = sqlmine.mine(source, basket="id", item="sku", min_count=1, name="r", **options)
+        page = sqlmine.report(result).read_text("utf-8")
+        assert not re.search(rf"hidden(\.csv|\.duckdb|-pen)|'unseen|{tmp_path.name}", page)
+        assert '["--min-count", 1]' in page
+
+
 def test_only_html_files_are_written():
     with pytest.raises(sqlmine.InputError, match="must end in"):
         sqlmine.report(sqlmine.mine([[1]], min_count=1), "shop.duckdb")
@@ -119,7 +133,8 @@ def test_long_rows_keep_to_the_memory_limit_or_are_refused(shared, letters):
         baskets = baskets[:4000]
     sqlmine.mine(baskets, min_count=1, target="closed", out="results.duckdb", name="r")
     script = (
-        "import sys, sqlmine.cli; status = sqlmine.cli.main(sys.argv[1:]);"
+        "import sys, sqlmine.cli; sqlmine.runtime.memory.owns_process = True;"
+        "status = sqlmine.cli.main(sys.argv[1:]);"
         "print(open('/proc/self/status').read(), status)"
     )
     arguments = ["report", "r", "--limit=100000", "--memory-limit=512MB"]

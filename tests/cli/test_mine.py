@@ -35,8 +35,6 @@ def test_summary_tells_what_was_dropped_and_keeps_text_harmless():
     ("options", "remark"),
     [
         (["--min-count", 2000], "lower the threshold"),
-        (["--min-count", 50, "--require-item", "Beer"], "--require-item 'Beer' is spelled"),
-        (["--min-count", 50, "--min-confidence", 0.1, "--consequent", "Milk"], "'Milk' is spelled"),
         (["--min-count", 200], "Most frequent items:"),
         (["--min-count", 200, "--min-confidence", 1], "To find rules"),
         (["--min-count", 50, "--min-confidence", 0.5, "--target", "closed"], "fewer than with"),

@@ -72,6 +72,13 @@ def test_short_work_shows_only_notes(capsys, monkeypatch):
     assert re.fullmatch(r"\d{4}-\S+T\S+ Compiling once\.\n", capsys.readouterr().err)
 
 
+def test_quiet_shows_only_warnings(capsys):
+    with progress.Display(quiet=True) as shown:
+        shown.note("Compiling once.")
+        shown.warn("No basket holds '\x1b'.")
+    assert capsys.readouterr().err == "sqlmine: warning: No basket holds '\\x1b'.\n"
+
+
 def test_long_work_is_logged_in_plain_lines(capsys, monkeypatch):
     monkeypatch.setitem(progress.SILENT_SECONDS, "log", 0)
     logged = ""

@@ -32,6 +32,19 @@ def test_examples_in_help_parse(name):
         parse(COMMANDS, words[: next((at for at, w in enumerate(words) if w in "|>"), None)])
 
 
+@pytest.mark.parametrize("name", COMMANDS)
+def test_no_option_with_one_value_may_be_repeated(name):
+    for argument in COMMANDS[name].arguments:
+        option, settings = argument.names[0], argument.settings
+        if (
+            option.startswith("--")
+            and "metavar" in settings
+            and "repeatable" not in settings["help"]
+        ):
+            value = settings.get("choices", "1")[0]
+            assert "twice" in sqlmine(name, option, value, option, value, status=2).stderr
+
+
 def test_every_option_is_on_the_command_line():
     assert {flag(option.name) for option in fields(Options)} <= set(
         sqlmine("mine", "--help").stdout.split()
@@ -52,9 +65,13 @@ def test_version():
         (["mine", "a.dat", "--min-suport", "1%"], "Did you mean '--min-support'?"),
         (["mine", "a.dat", "--min-support", "5"], "--min-support must be"),
         (["mine", "a.dat", "--min-count"], "expected one argument"),
+        (["mine", "a.dat", "--item", "a", "--item=b"], "--item is given twice"),
+        (["runs", "--format", "csv", "--json"], "--format is given twice"),
+        (["related", "r", "a", "--group", "x=1", "--group", "x=2"], "only once"),
+        (["count", "a.dat"], "either --itemset or --itemsets"),
         (["mine", "a.dat", "b.dat", "--min-count", "1"], "in quotes"),
         (["mine", "a.dat", "--min-count", "1"], "a.dat"),
-        (["mine", *SALES[:-1], "skew", "--min-count", "1"], "Did you mean 'sku'?"),
+        (["mine", *SALES[:-1], "skus", "--min-count", "1"], "Did you mean 'sku'?"),
     ],
 )
 def test_bad_usage_gets_one_line_and_leaves_nothing(arguments, message, tmp_path, monkeypatch):

@@ -106,10 +106,10 @@ QUERY = "[jobs.a]\nmin_count = 1\nbasket = 'id'\nitem = 'sku'\nsource = \"FROM '
         (JOB + "out = '${SQLMINE_NOT_SET}'", [], "SQLMINE_NOT_SET is not set"),
         (JOB + "out = 'none/r.duckdb'", [], "Cannot write"),
         (JOB + "exports = [{ ou = 'x.csv' }]", [], "Did you mean 'out'?"),
-        (JOB + "exports = [{ out = 'x.csv', what = 'rules' }]", [], "Set min_confidence"),
+        (JOB + "exports = [{ out = 'x.csv', what = 'rules' }]", [], "Mine it with min_confidence"),
         (JOB + "exports = ['x.pdf']", [], "tells no format"),
         (JOB + "exports = ['none/x.csv']", [], "Cannot write none/x.csv"),
-        (JOB + "require_item = 'tea'", [], "--require-item"),
+        (JOB + "require_item = 'tea'", [], "require_item = 'tea'"),
         (JOB, ["b"], "no job 'b'"),
         (JOB, ["--param", "day"], "NAME=VALUE"),
         (JOB.replace("jobs", "job"), [], "Did you mean 'jobs'?"),
@@ -134,6 +134,74 @@ def test_a_bad_job_gets_one_message_and_writes_nothing(
     [line] = capsys.readouterr().err.splitlines()
     assert message in line
     assert len(list(folder.iterdir())) == 3
+
+
+def test_the_working_directory_stays_and_no_path_starts_there(
+    folder, tmp_path_factory, monkeypatch
+):
+    monkeypatch.chdir(elsewhere := tmp_path_factory.mktemp("elsewhere"))
+    pq.write_table(pa.table({"id": [1], "sku": ["decoy"]}), "lines.parquet")
+    (folder / "p.csv").write_text("item,penalty\n2,0.5\n")
+    seen = set()
+
+    class Watch(sqlmine.Progress):
+        def phase(self, name, total=None):
+            seen.add(Path.cwd())
+
+    path = write_jobs(
+        folder,
+        {"min_count": 1, "work_dir": "work"},
+        file={"source": "b.dat", "penalties": "p.csv", "exports": ["all.csv"]},
+        glob={"source": "l*.parquet", **COLUMNS},
+        query={"source": "FROM 'lines.parquet'", **COLUMNS},
+    )
+    file, glob, query = (each.result for each in sqlmine.run(path, progress=Watch()))
+    assert found(glob) == found(query) == naive.itemsets(["ab", "ab", "c"])
+    assert file.run.source == str(folder / "b.dat")
+    assert query.run.source == f"{folder}: ( FROM 'lines.parquet' )"
+    assert seen == {elsewhere} and os.listdir() == ["lines.parquet"]  # noqa: PTH208
+    assert (folder / "all.csv").exists() and (folder / "work").is_dir()
+
+
+def test_a_variable_is_recorded_by_its_name(folder, monkeypatch):
+    source = "FROM 'lines.parquet' WHERE id <> CAST($key AS int)"
+    job = {"source": source, "params": {"key": "${KEY}"}, "basket": "${ID}", "max_size": "${SIZE}"}
+    path = write_jobs(folder, a=COLUMNS | job)
+    monkeypatch.setenv("ID", "id")
+    monkeypatch.setenv("SIZE", "2")
+    for key in ("987654321", "3"):
+        monkeypatch.setenv("KEY", key)
+        outcome = run_one(path)
+        options = outcome.result.run.options
+        assert outcome.status == "done"
+        assert (options["params"], options["basket"]) == ({"key": "${KEY}"}, "${ID}")
+        assert options["max_size"] == 2
+    monkeypatch.setenv("KEY", "hunter2")
+    with pytest.raises(JobsFailed, match=r"\$\{KEY\}") as failure:
+        run_one(path)
+    told = f"{failure.value} {sqlmine.runs('a', folder / 'results.duckdb').to_pylist()}"
+    assert "hunter2" not in told and "987654321" not in told
+
+
+@pytest.mark.parametrize("out", ["b.dat", "p.csv", "lines.parquet", "jobs.toml"])
+def test_an_export_over_an_input_is_refused_before_mining(folder, out):
+    (folder / "p.csv").write_text("item,penalty\n2,0.5\n")
+    exports = [{"out": out, "format": "csv"}]
+    first = {"source": "b.dat", "min_count": 1, "penalties": "p.csv", "exports": exports}
+    path = write_jobs(folder, first=first, other={"source": "FROM 'lines.parquet'", **COLUMNS})
+    before = {file: file.read_bytes() for file in folder.iterdir()}
+    with pytest.raises(JobsFailed, match="Pass another out"):
+        sqlmine.run(path, "first")
+    assert {file: file.read_bytes() for file in folder.iterdir()} == before
+
+
+def test_a_job_may_mine_what_another_exports(folder):
+    first = {"source": "b.dat", "exports": ["all.parquet"]}
+    path = write_jobs(
+        folder, {"min_count": 1}, a=first, b={"source": "all.parquet", "item": "items"}
+    )
+    for status in ("done", "skipped"):
+        assert [each.status for each in sqlmine.run(path)] == [status] * 2
 
 
 def test_a_file_saved_on_windows_is_read(folder):

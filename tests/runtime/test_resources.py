@@ -13,6 +13,7 @@ import pyarrow.parquet as pq
 import pytest
 
 import sqlmine
+from sqlmine.runtime import scratch
 from sqlmine.runtime.scratch import Scratch
 
 ROOT = Path(__file__).parents[2]
@@ -87,6 +88,21 @@ def test_a_live_run_keeps_its_private_folder(tmp_path):
     assert first.folder.stat().st_mode & 0o077 == 0
 
 
+@pytest.mark.parametrize("same_host", [(), (0,), (1,)])
+def test_another_hosts_folder_stays_though_its_lock_is_not_seen(tmp_path, monkeypatch, same_host):
+    ids = [own if at in same_host else "other" for at, own in enumerate(scratch._host_ids())]
+    with monkeypatch.context() as other_host:
+        other_host.setattr(scratch, "_host_ids", lambda: ids)
+        other_host.setattr(scratch.fcntl, "flock", lambda *_: None)
+        theirs = Scratch(str(tmp_path))
+    Scratch(str(tmp_path)).remove()
+    assert theirs.folder.exists() != bool(same_host)
+    for path in tmp_path.iterdir():
+        os.utime(path, (0, 0))
+    Scratch(str(tmp_path)).remove()
+    assert not any(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [
@@ -97,8 +113,8 @@ def test_a_live_run_keeps_its_private_folder(tmp_path):
         ({"min_suport": 0.1}, "Did you mean 'min_support'"),
         ({"min_count": 1, "memory_limit": "100MB"}, "at least 512MB"),
         ({"min_count": 1, "memory_limit": "lots"}, "such as 512MB"),
-        ({"min_count": 1, "min_lift": 2}, "needs --min-confidence"),
-        ({"min_count": 1, "min_size": 3, "max_size": 2}, "below --min-size"),
+        ({"min_count": 1, "min_lift": 2}, "needs min_confidence"),
+        ({"min_count": 1, "min_size": 3, "max_size": 2}, "below min_size"),
         ({"top_k": 1, "target": "maximal"}, "also needs"),
     ],
 )

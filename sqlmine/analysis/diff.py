@@ -31,7 +31,8 @@ def open_diff(workspace: Workspace, old: int | None, new: int | None) -> Diff:
         if not comparable(run_log, before, after):
             raise InputError(
                 f"Runs {before.run_id} and {after.run_id} of {options.name!r} differ in their "
-                "group columns or their type of item, so their rows cannot be matched. Compare others."
+                "group columns or their type of item, so their rows cannot be matched. "
+                "Compare others."
             )
     if not is_url(options.db):  # the working directory may change before the next call
         options = replace(options, db=str(Path(options.db).expanduser().absolute()))

@@ -1,7 +1,8 @@
 """Messages are written for the command line. This rewrites their options for Python and job files.
 
 `--layout baskets` becomes `layout="baskets"`. A line that is indented and holds a command, or only
-options, becomes a call. Text in quotes, and any other indented line, is the user's and stays.
+options, becomes a call. Text in quotes, and any other indented line, is the user's and stays,
+as does a shell command inside a sentence.
 """
 
 import json
@@ -22,7 +23,7 @@ _CHOICES = "long|baskets|onehot|wide|all|closed|maximal|lcm|sam|sort|hash|yes|no
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")(?!\w)"""
 _PARTS = rf"""
     ^\ \ (?P<command>(?:sqlmine\ (?:mine|count|estimate)\ |--[a-z]).*)
-    | ^(?:\s|LINE\ \d).* | (?<!\w){_QUOTED}
+    | ^(?:\s|LINE\ \d).* | (?<!\w){_QUOTED} | \bsqlmine\ \w+\ \S+\ --.*
     | (?<![^\s(])--(?P<name>[a-z]+(?:-[a-z]+)*)(?![\w/-]|\.\w)
       (?:\ (?P<value>{_QUOTED} | \d(?:[\d.,]*\d)?[\w%]* | \w+=\w+ | [A-Z]{{1,9}}\b(?![-'])
           | [a-z]+_\w+ | (?:{_CHOICES})\b))?

@@ -44,7 +44,7 @@ def test_fimi_text():
     assert fimi(names) == ['"a\\nb" tea "whole milk" (1)']
     groups = mine_groups({1: [["a"]], 2: [["b"]]}, min_count=1)
     assert fimi(groups, group={"store": "2"}) == ["b (1)"]
-    with pytest.raises(sqlmine.InputError, match='group=."store": VALUE'):
+    with pytest.raises(sqlmine.InputError, match=r'group=\{"store": VALUE'):
         fimi(groups)
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable
-from difflib import SequenceMatcher, get_close_matches
+lazy from difflib import SequenceMatcher, get_close_matches
 
 
 class SqlmineError(Exception):

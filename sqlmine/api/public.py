@@ -1,6 +1,7 @@
 """What makes a function public: named and documented options, and errors in Python's spelling."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Mapping
 from functools import wraps
 from os import PathLike
@@ -16,7 +17,7 @@ lazy from sqlmine.runtime.workspace import Workspace
 
 def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
     """The function, with each keyword of its `**options: Unpack[...]` in its signature and help."""
-    signature = inspect.signature(function)
+    signature = inspect.signature(function, annotation_format=Format.FORWARDREF)
     parameters = dict(signature.parameters)
 
     @wraps(function)
@@ -44,7 +45,7 @@ def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
                 option.name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=kind
             )
             call.__doc__ += f"\n    {option.name}: {describe(option)}"
-        vars(call)["__signature__"] = signature.replace(parameters=list(parameters.values()))
+    vars(call)["__signature__"] = signature.replace(parameters=list(parameters.values()))
     return call
 
 

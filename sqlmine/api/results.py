@@ -2,10 +2,9 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import IO, Any, Unpack
+from typing import IO, TYPE_CHECKING, Any, Unpack
 
 import pyarrow as pa
-lazy from pyspark.sql import DataFrame, SparkSession
 
 from sqlmine.analysis.diff import Diff, open_diff
 from sqlmine.analysis.preview import leading_rows
@@ -22,6 +21,9 @@ lazy from sqlmine.miners.spark import require_pyspark
 lazy from sqlmine.miners.spark.frames import data_frame
 lazy from sqlmine.miners.spark.parquet import ParquetResult, read_written
 lazy from sqlmine.miners.spark.session import running_session
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, SparkSession
 
 
 @public

@@ -2,8 +2,8 @@
 
 import os
 import sys
-import traceback
 from collections.abc import Sequence
+lazy import traceback
 
 from sqlmine.cli import mining, results, run
 from sqlmine.cli.arguments import parse

@@ -106,10 +106,11 @@ class Display(Progress):
 
 
 def _bar(phase: Phase, now: float) -> str:
+    """One line, cut to the terminal's width."""
     console = Console(stderr=True, markup=False, emoji=False, highlight=False)
     bar = ProgressBar(phase.total or None, phase.done, _BAR_CELLS)
     with console.capture() as line:
-        console.print(f"{phase.name:<12} ", bar, " " + phase.status(now), sep="", end="")
+        console.print(f"{phase.name:<12} ", bar, f" {phase.status(now)}", end="", no_wrap=True)
     return line.get()
 
 

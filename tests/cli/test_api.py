@@ -37,6 +37,15 @@ def test_help_names_and_explains_each_argument(name):
         assert parameter.name in re.findall(r"\w+", explained)
 
 
+def test_the_functions_need_no_extra():
+    script = (
+        "import sys, sqlmine; [getattr(sqlmine, n) for n in sqlmine.__all__]; print(*sys.modules)"
+    )
+    loaded = commands.start(python=("-c", script)).communicate()[0].split()
+    assert "sqlmine.api.results" in loaded
+    assert not {"pyspark", "pandas", "plotly", "psycopg", "openpyxl"} & set(loaded)
+
+
 def test_each_command_is_a_function():
     assert set(COMMANDS) <= set(FUNCTIONS)
 

@@ -12,12 +12,13 @@ lazy import pyarrow.parquet as pq
 
 from sqlmine.store import Result
 
-# What may name a file in a SELECT: text in quotes, or a bare sales.csv.
-_NAME_IN_SQL = re.compile(
-    r"""(?i)(\b(?:from|join|read_\w+\s*\(\s*\[?)\s*)?
-    (?:'((?:[^']|'')*)' | "([^"]*)" | (\w+(?:\.\w+)+))""",
-    re.VERBOSE,
+# What may name a file in a SELECT: a constant that is read from, or any word with a suffix.
+_PATH_IN_SQL = re.compile(
+    r"""(?:\b(?:from|join)|\bread_\w+\s*\(\s*\[?)\s*'(?P<read>(?:[^']|'')*)'
+    | '(?P<text>(?:[^']|'')*)' | "(?P<quoted>[^"]*)" | (?P<bare>\w+(?:\.\w+)+)""",
+    re.VERBOSE | re.IGNORECASE,
 )
+_HIDDEN = re.compile(r"(^|/)_[^/=]*(/|$)")
 # How a CSV export, FIMI text and a report begin.
 _OUR_TEXT = re.compile(
     rb'\xef\xbb\xbf".*"(run|itemset)_id"|.* \([\d.,e+ -]+\)\n|<!doctype html>|\Z'
@@ -46,12 +47,12 @@ def named_inputs(
     if not is_query:
         yield from (_at(folder, name) for name in (source, source.rpartition("#")[0]) if name)
         return
-    names = [(read, "".join(name)) for read, *name in _NAME_IN_SQL.findall(source)]
-    for is_read, name in [*names, *(("", os.path.expandvars(str(each))) for each in params)]:
-        path = _at(folder, name.replace("''", "'"))
-        # Elsewhere in a query, '/' or '*' is hardly a path.
-        if is_read or re.search(r"\.\w+$", name):
-            yield path
+    names = [
+        (found.lastgroup, found[found.lastindex or 0]) for found in _PATH_IN_SQL.finditer(source)
+    ]
+    for kind, name in [*names, *(("param", os.path.expandvars(str(each))) for each in params)]:
+        if re.search(r"[\w*]" if kind == "read" else r"\.\w+$", name):
+            yield _at(folder, name.replace("''", "'"))
 
 
 def is_input(file: Path, inputs: Iterable[Path], read_at: float) -> bool:
@@ -59,8 +60,12 @@ def is_input(file: Path, inputs: Iterable[Path], read_at: float) -> bool:
     named = set(inputs)
     if any(_same(given, file) for given in named):
         return True
-    is_member = any(_same(member, file) for given in named for member in _members(given))
-    return is_member and (file.stat().st_mtime < read_at or not is_our_output(file))
+    members = [
+        member for given in named for root, member in _members(given) if _same(root / member, file)
+    ]
+    # The readers pass over names such as _exports.
+    was_read = file.stat().st_mtime < read_at and not all(map(_HIDDEN.search, members))
+    return bool(members) and (was_read or not is_our_output(file))
 
 
 def is_our_output(path: Path) -> bool:
@@ -75,18 +80,18 @@ def _at(folder: Path, name: str) -> Path:
     return folder / os.path.expanduser(name)  # noqa: PTH111
 
 
-def _members(given: Path) -> Iterator[str]:
-    """What a folder holds, or a glob matches."""
+def _members(given: Path) -> Iterator[tuple[Path, str]]:
+    """What a folder holds or a glob matches: the folder that is spelt out, and the rest."""
     with suppress(OSError, ValueError):
         # Folders that exist are taken as they are, brackets and all.
         root = next((each for each in (given, *given.parents) if each.is_dir()), Path())
-        for match in glob.iglob(str(given.relative_to(root)), root_dir=root, recursive=True):  # noqa: PTH207
-            yield str(root / match)
-            for folder, _, names in os.walk(root / match, followlinks=True):
-                yield from (f"{folder}/{name}" for name in names)
+        rest = given.relative_to(root)
+        for pattern in (rest, rest / "**"):
+            matches = glob.iglob(str(pattern), root_dir=root, recursive=True)  # noqa: PTH207
+            yield from ((root, match) for match in matches)
 
 
-def _same(path: Path | str, target: Path) -> bool:
+def _same(path: Path, target: Path) -> bool:
     with suppress(OSError, ValueError):
         return target.samefile(path)
     return False

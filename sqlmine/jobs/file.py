@@ -112,7 +112,8 @@ class JobFile:
         if values:
             recorded["params"] = {key: str((stated | dict(params))[key]) for key in used}
         in_queries = [stated[key] for key in used if key not in params]
-        inputs = self._inputs(source, options.penalties, values.values())
+        is_table = options.db and not as_select(source)
+        inputs = self._inputs("" if is_table else source, options.penalties, values.values())
         exports = _exports(settings.get("exports", []))
         return Job(
             source, options, values, exports, inputs, recorded, _VARIABLE.findall(str(in_queries))

@@ -197,6 +197,23 @@ def test_an_export_over_an_input_is_refused_before_mining(folder, out):
     assert {file: file.read_bytes() for file in folder.iterdir()} == before
 
 
+@pytest.mark.parametrize(
+    "job",
+    [
+        {"source": "lines", "db": "db.duckdb"},
+        {"source": """FROM "lines" WHERE tag IS DISTINCT FROM ''""", "db": "db.duckdb"},
+        {"source": "data", "exports": ["data/_exports/all.csv"]},
+    ],
+)
+def test_exports_near_an_input_are_written_again(folder, job):
+    load(str(folder / "db.duckdb"), "lines", pa.table(LINES))
+    (folder / "lines").mkdir()
+    (folder / "data" / "_exports").mkdir(parents=True)
+    (folder / "lines.parquet").move_into(folder / "data")
+    path = write_jobs(folder, a={"exports": ["lines/all.csv"], **COLUMNS, **job})
+    assert [run_one(path, fresh=True).status for _ in range(2)] == ["done"] * 2
+
+
 def test_a_job_may_mine_what_another_exports(folder):
     first = {"source": "b.dat", "exports": ["all.parquet"]}
     path = write_jobs(

@@ -1,18 +1,17 @@
 """Reads a job file. A fault in one job is raised only when that job is prepared."""
 
 import os
-import re
 import tomllib
 from collections.abc import Collection, Iterable, Iterator, Mapping
-from contextlib import contextmanager
-from dataclasses import dataclass, field, fields
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any, NamedTuple
-from urllib.parse import quote
 
 from sqlmine.analysis.inputs import named_inputs
 from sqlmine.engines import is_url, parameter_names
-from sqlmine.errors import InputError, SqlmineError, did_you_mean
+from sqlmine.errors import InputError, did_you_mean
+from sqlmine.jobs.variables import VARIABLE, expanded, hiding, refuse_variables
 from sqlmine.options import Options
 from sqlmine.options.keywords import DEFAULT_DATABASE
 from sqlmine.options.settings import ITEM_OPTIONS
@@ -20,7 +19,6 @@ from sqlmine.sources.relations import as_select
 
 _JOB_KEYS = ("source", "params", "exports")
 _KEYS = (*_JOB_KEYS, *(option.name for option in fields(Options)))
-_VARIABLE = re.compile(r"\$\{(\w+)\}")
 
 
 class Export(NamedTuple):
@@ -37,19 +35,10 @@ class Job:
     exports: list[Export]
     inputs: list[Path]  # the files, folders and globs that it may read
     recorded: dict[str, object]  # what the run log shows for these options: no ${NAME}'s value
-    variables: list[str] = field(repr=False)  # each NAME whose value its queries get
+    variables: list[str]  # each NAME whose value its queries get
 
-    @contextmanager
-    def hiding_secrets(self) -> Iterator[None]:
-        """Puts ${NAME} back where an error quotes the value of a parameter."""
-        try:
-            yield
-        except SqlmineError as error:
-            for name in self.variables:
-                value = rf"(?<!\w){re.escape(os.environ[name])}(?!\w)"
-                error.message = re.sub(value, f"${{{name}}}", error.message)
-            error.args = (error.message,)
-            raise
+    def hiding_secrets(self) -> AbstractContextManager[None]:
+        return hiding(self.variables)
 
 
 class JobFile:
@@ -86,58 +75,44 @@ class JobFile:
     def job(self, name: str, params: Mapping[str, object], overrides: Mapping[str, Any]) -> Job:
         own = _keyed(self._jobs[name], _KEYS, f"[jobs.{name}]")
         settings = self._defaults | own
-        source = _source(settings.get("source"), name)
-        stated = _table(self._defaults.get("params", {}), "params") | _table(
-            own.get("params", {}), "params"
-        )
-        used = sorted(_parameters(settings))
-        for missing in (key for key in used if key not in params and key not in stated):
-            raise InputError(f"The source query needs ${missing}. Pass --param {missing}=VALUE.")
-        values = {key: params[key] if key in params else _expanded(stated[key]) for key in used}
-        if "spark" in settings and values:
-            raise InputError("Spark takes no parameters. Drop spark, or name files as the source.")
+        source = _source(settings, name)
         written = {key: value for key, value in settings.items() if key not in _JOB_KEYS}
-        _unpasted(str(written.get("where")))
         options = self._options(name, written, overrides)
-
-        # Numbers and the target are no secrets, and questions to the result need them.
-        recorded: dict[str, object] = {
-            key: value
-            for key, value in written.items()
-            if isinstance(value, str)
-            and _VARIABLE.search(value)
-            and key not in ("target", *ITEM_OPTIONS)
-            and isinstance(getattr(options, key), str | tuple)
-        }
-        if values:
-            recorded["params"] = {key: str((stated | dict(params))[key]) for key in used}
-        in_queries = [stated[key] for key in used if key not in params]
-        is_table = options.db and not as_select(source)
-        inputs = self._inputs("" if is_table else source, options.penalties, values.values())
-        exports = _exports(settings.get("exports", []))
+        defaults, stated = (
+            _table(each.get("params", {}), "params") for each in (self._defaults, own)
+        )
+        used = _used(_parameters(settings), {**defaults, **stated, **params})
+        if options.spark and used:
+            raise InputError("Spark takes no parameters. Drop spark, or name files as the source.")
+        from_file = {key: value for key, value in used.items() if key not in params}
+        values = used | {key: expanded(value) for key, value in from_file.items()}
         return Job(
-            source, options, values, exports, inputs, recorded, _VARIABLE.findall(str(in_queries))
+            source=source,
+            options=options,
+            params=values,
+            exports=_exports(settings.get("exports", [])),
+            inputs=list(self._inputs(settings, values.values())),
+            recorded=_recorded(written, options, used),
+            variables=VARIABLE.findall(str(from_file)),
         )
 
     def inputs(self) -> Iterator[Path]:
         """What any of its jobs may read."""
         for settings in self._all_settings():
-            source, penalties = (
-                os.path.expandvars(str(settings.get(key, ""))) for key in ("source", "penalties")
-            )
-            yield from self._inputs(source, penalties, ())
+            yield from self._inputs(self._defaults | settings, ())
 
-    def _inputs(self, source: str, penalties: object, params: Iterable[object]) -> list[Path]:
-        found = list(named_inputs(source, bool(as_select(source)), params, self.folder))
-        return (
-            [*found, self.folder / penalties] if penalties and isinstance(penalties, str) else found
-        )
+    def _inputs(self, settings: dict[str, Any], params: Iterable[object]) -> Iterator[Path]:
+        for key in settings.keys() & {"source", "penalties"}:
+            given = os.path.expandvars(str(settings[key]))
+            is_query = bool(as_select(given))
+            if is_query or key == "penalties" or "db" not in settings:  # else it names a table
+                yield from named_inputs(given, is_query, params, self.folder)
 
     def _all_settings(self) -> list[dict[str, Any]]:
         return [each for each in (self._defaults, *self._jobs.values()) if isinstance(each, dict)]
 
     def _options(self, name: str, written: dict[str, Any], overrides: Mapping[str, Any]) -> Options:
-        given = {key: v if key in ITEM_OPTIONS else _expanded(v) for key, v in written.items()}
+        given = {key: v if key in ITEM_OPTIONS else expanded(v) for key, v in written.items()}
         if "out_parquet" not in given:
             given.setdefault("name", name)
         if not given.keys() & {"db", "out_parquet"}:
@@ -145,12 +120,10 @@ class JobFile:
         for key in ("db", "out", "out_parquet", "work_dir"):
             if (place := given.get(key)) and isinstance(place, str) and not is_url(place):
                 given[key] = self.folder / Path(place).expanduser()
+        given |= {key: value for key, value in overrides.items() if value is not None}
         if overrides.get("work_dir"):  # typed in another folder than the file's
-            overrides = {
-                **overrides,
-                "work_dir": Path(overrides["work_dir"]).expanduser().absolute(),
-            }
-        return Options.parse(given | {key: v for key, v in overrides.items() if v is not None})
+            given["work_dir"] = Path(given["work_dir"]).expanduser().absolute()
+        return Options.parse(given)
 
 
 def _load(path: str | os.PathLike[str]) -> dict[str, Any]:
@@ -188,19 +161,32 @@ def _keyed(given: Any, known: Collection[str], where: str) -> dict[str, Any]:
     return table
 
 
-def _source(given: Any, name: str) -> str:
-    if not isinstance(given, str) or not given.strip():
+def _source(settings: dict[str, Any], name: str) -> str:
+    if not isinstance(source := settings.get("source"), str) or not source.strip():
         raise InputError(f'[jobs.{name}] needs a source, as in source = "sales.csv".')
-    return _unpasted(given) if as_select(given) else _expanded(given)
+    refuse_variables(f"{settings.get('where')} {as_select(source)}")
+    return expanded(source)
 
 
-def _unpasted(sql: str) -> str:
-    if found := _VARIABLE.search(sql):
-        raise InputError(
-            f"Nothing is pasted into a query, so {found[0]} cannot stand there. Write $value "
-            f'without quotes, and set params = {{ value = "{found[0]}" }}.'
-        )
-    return sql
+def _used(names: set[str], known: Mapping[str, object]) -> dict[str, object]:
+    for name in sorted(names - known.keys()):
+        raise InputError(f"The source query needs ${name}. Pass --param {name}=VALUE.")
+    return {name: known[name] for name in sorted(names)}
+
+
+def _recorded(
+    written: dict[str, Any], options: Options, params: dict[str, object]
+) -> dict[str, object]:
+    """Numbers and the target are no secrets, and questions to the result need their values."""
+    recorded = {
+        key: value
+        for key, value in written.items()
+        if isinstance(value, str) and VARIABLE.search(value)
+        if isinstance(getattr(options, key), str | tuple) and key not in ("target", *ITEM_OPTIONS)
+    }
+    return (
+        {**recorded, "params": {k: str(v) for k, v in params.items()}} if params else {**recorded}
+    )
 
 
 def _parameters(settings: dict[str, Any]) -> set[str]:
@@ -216,17 +202,5 @@ def _exports(given: Any) -> list[Export]:
         )
         if "out" not in export or not all(isinstance(each, str) for each in export.values()):
             raise InputError('Write an export as { out = "rules.csv", what = "rules" }.')
-        exports.append(Export(**{key: _expanded(value) for key, value in export.items()}))
+        exports.append(Export(**{key: expanded(value) for key, value in export.items()}))
     return exports
-
-
-def _expanded(value: Any) -> Any:
-    """Text with each ${NAME} taken from the environment."""
-
-    def lookup(found: re.Match[str]) -> str:
-        if not (secret := os.environ.get(found[1])):
-            raise InputError(f"The environment variable {found[1]} is not set, or empty. Set it.")
-        is_credential = "://" in value[: found.start()] and "@" in value[found.end() :]
-        return quote(secret, safe="") if is_credential else secret
-
-    return _VARIABLE.sub(lookup, value) if isinstance(value, str) else value

@@ -1,4 +1,4 @@
-"""A throw-away PostgreSQL server on loopback, made from the installed binaries."""
+"""A throw-away PostgreSQL server and PgBouncer on loopback, made from the installed binaries."""
 
 import os
 import secrets
@@ -7,6 +7,8 @@ import socket
 import subprocess
 import sys
 import tempfile
+import time
+from contextlib import contextmanager
 from pathlib import Path
 
 # PostgreSQL refuses to run as root.
@@ -14,7 +16,7 @@ SERVER_USER = "nobody" if os.getuid() == 0 else None
 
 
 def server_binaries():
-    """The folder that holds initdb and pg_ctl, or None."""
+    """The folder that holds initdb and pg_ctl, or None. The first on the PATH wins."""
     found = [*sorted(Path("/usr").glob("pgsql-*/bin/initdb"))]
     found += sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb"))
     initdb = shutil.which("initdb") or (found and found[-1])
@@ -84,3 +86,35 @@ class Cluster:
         )
         if done.returncode:
             raise RuntimeError(f"{program} failed: {done.stderr}")
+
+
+def pgbouncer_binary():
+    return shutil.which("pgbouncer", path=f"{os.environ['PATH']}:/usr/sbin")
+
+
+@contextmanager
+def pgbouncer(url, **settings):
+    """A pooler in front of the database at this SQLAlchemy URL. Gives the URL to reach it by."""
+    port, holder = reserve_port()
+    with holder, tempfile.TemporaryDirectory() as folder:
+        Path(folder).chmod(0o755)
+        Path(folder, "users").write_text(f'"{url.username}" "{url.password}"\n')
+        settings |= {"listen_addr": "127.0.0.1", "listen_port": port, "unix_socket_dir": ""}
+        settings |= {"auth_type": "plain", "auth_file": "users"}
+        lines = ["[databases]", f"* = host={url.host} port={url.port or 5432}", "[pgbouncer]"]
+        lines += [f"{name} = {value}" for name, value in settings.items()]
+        Path(folder, "pooler.ini").write_text("\n".join(lines))
+        command = [pgbouncer_binary(), "--quiet", "pooler.ini"]
+        with subprocess.Popen(command, cwd=folder, user=SERVER_USER) as pooler:
+            try:
+                while not _answers(port):
+                    assert pooler.poll() is None
+                    time.sleep(0.02)
+                yield url.set(host="127.0.0.1", port=port).render_as_string(hide_password=False)
+            finally:
+                pooler.kill()
+
+
+def _answers(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0

@@ -2,6 +2,7 @@
 
 import os
 import secrets
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -26,15 +27,27 @@ def postgres_server():
 
 
 @pytest.fixture
-def postgres_url(postgres_server):
-    """An empty database for this test alone."""
+def postgres_in(postgres_server):
+    """Makes an empty database of an encoding for this test alone, and gives its URL."""
     from sqlalchemy.engine import make_url
 
-    name = f"sqlmine_test_{secrets.token_hex(6)}"
-    with connect(postgres_server) as server:
-        server.execute(f"CREATE DATABASE {name}")
-        yield make_url(postgres_server).set(database=name).render_as_string(hide_password=False)
-        server.execute(f"DROP DATABASE {name} WITH (FORCE)")
+    with connect(postgres_server) as server, ExitStack() as drops:
+
+        def create(encoding=None):
+            name = f"sqlmine_test_{secrets.token_hex(6)}"
+            how = f"ENCODING '{encoding}' LOCALE 'C' TEMPLATE template0" if encoding else ""
+            server.execute(f"CREATE DATABASE {name} {how}")
+            drops.callback(server.execute, f"DROP DATABASE {name} WITH (FORCE)")
+            url = make_url(postgres_server).set(database=name)
+            return url.render_as_string(hide_password=False)
+
+        yield create
+
+
+@pytest.fixture
+def postgres_url(postgres_in):
+    """An empty database for this test alone."""
+    return postgres_in()
 
 
 @pytest.fixture(params=["duckdb", "postgres"])

@@ -5,8 +5,6 @@ SET datestyle = ISO;
 SET bytea_output = hex;
 SET extra_float_digits = 3;
 SET default_transaction_isolation = 'read committed';
--- Room for work tables, used only as needed. The first temporary table would fix it for good.
-SET temp_buffers = '128MB';
 -- A session waits, idle, for as long as mining takes.
 SET idle_in_transaction_session_timeout = 0;
 SELECT set_config(name, '0', false) FROM pg_settings WHERE name = 'idle_session_timeout';

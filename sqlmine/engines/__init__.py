@@ -1,6 +1,9 @@
 """DuckDB and PostgreSQL behind one small protocol. Each driver is imported when first used."""
 
+import os
+from contextlib import suppress
 from importlib.util import find_spec
+from pathlib import Path
 
 from sqlmine.engines.database import Database
 from sqlmine.engines.passwords import is_url, redact_password, redact_secrets
@@ -15,7 +18,9 @@ lazy from sqlmine.engines.postgres.database import Postgres
 __all__ = [
     "Database",
     "Steps",
+    "adapter_for",
     "connect",
+    "is_open_database",
     "is_url",
     "literal",
     "parameter_names",
@@ -34,13 +39,28 @@ def connect(
     if is_url(location):
         if not find_spec("psycopg"):
             raise InputError("PostgreSQL needs a driver: pip install 'sqlmine[postgres]'.")
-
         return Postgres(location, workspace)
 
     return open_file(location, workspace, read_only)
 
 
+def adapter_for(location: str) -> type[Database]:
+    """The class of the connections to a location."""
+    return Postgres if is_url(location) else DuckDB
+
+
+def is_open_database(path: str | os.PathLike[str]) -> bool:
+    """Whether this process has a file open, as it has a database that the caller connected to.
+
+    Such a file must not be opened again: closing it would drop all the process's locks on it.
+    """
+    for descriptor in os.listdir("/dev/fd"):  # noqa: PTH208
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(int(descriptor)), Path(path).stat()):
+                return True
+    return False
+
+
 def work_database(workspace: Workspace) -> DuckDB:
     """A private DuckDB that keeps to the workspace's memory and spills into its scratch folder."""
-
     return open_private(workspace)

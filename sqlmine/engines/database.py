@@ -12,7 +12,7 @@ import pyarrow as pa
 
 from sqlmine.engines import sql_files
 from sqlmine.engines.passwords import redact_secrets
-from sqlmine.engines.sql_text import literal, quote
+from sqlmine.engines.sql_text import literal, quote, quote_if_needed
 from sqlmine.errors import SqlmineError
 from sqlmine.runtime.workspace import Workspace
 
@@ -34,6 +34,8 @@ class Database(ABC):
     has_asof_join: ClassVar[bool] = False
     # Ends a subquery whose expressions must be computed once, and not pasted into each use.
     subquery_fence: ClassVar[str] = ""
+    json_type: ClassVar[str] = "json"
+    ddl_blocks_readers: ClassVar[bool] = False  # and waits for them
     _begin_snapshot: ClassVar[str] = "BEGIN"
 
     def __init__(self, label: str, workspace: Workspace | None) -> None:
@@ -48,13 +50,14 @@ class Database(ABC):
 
     def execute(self, sql: str, values: Values = None) -> None:
         """Run one statement or several."""
-        with self._running(sql):
-            self._execute(sql, values, fetch=False)
+        if sql:
+            with self._running(sql):
+                self._execute(sql, values, fetch=False)
 
     def fetch(self, sql: str, values: Values = None) -> list[tuple[Any, ...]]:
         """All rows of a small result."""
         with self._running(sql):
-            return self._execute(sql, values, fetch=True)
+            return self._execute(sql, values, fetch=True) if sql else []
 
     @abstractmethod
     def describe(self, sql: str, values: Values = None) -> pa.Schema:
@@ -130,6 +133,19 @@ class Database(ABC):
             with suppress(SqlmineError):  # a lost connection has no settings
                 self.execute(";".join(map("SET {} = {}".format, names, map(literal, before))))
 
+    def ddl_with_lock_timeout(self, statements: str) -> None:
+        """Alter relations in a transaction. A BusyError means that nothing changed: try again."""
+        self.execute(statements)
+
+    def name_in_view(self, *parts: str) -> str:
+        """How the body of a view refers to a table of its own schema."""
+        return quote(*parts)
+
+    @classmethod
+    def name_for_people(cls, location: str, schema: str | None, relation: str) -> str:
+        """What to type for a relation in another client."""
+        return ".".join(quote_if_needed(part) for part in (schema, relation) if part)
+
     def exact_text(self, expression: str) -> str:
         """SQL for text that equals only the same code points, whatever its collation."""
         return f'CAST({expression} AS text) COLLATE "C"'
@@ -167,10 +183,10 @@ class Database(ABC):
         """Log a statement and explain its errors, both without the secrets that it holds."""
         if _log.isEnabledFor(logging.DEBUG):
             _log.debug("%s: %s", self.label, redact_secrets(sql))
-        return self._redacting(sql)
+        return self._explaining(sql)
 
     @contextmanager
-    def _redacting(self, sql: str) -> Iterator[None]:
+    def _explaining(self, sql: str) -> Iterator[None]:
         try:
             with self.translating():
                 yield

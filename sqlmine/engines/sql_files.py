@@ -18,7 +18,10 @@ _FRAGMENT = re.compile(r"\{([a-z_]\w*)\}")
 
 
 def render(step: str, dialect: str, given: Mapping[str, object]) -> str:
-    """The text of sql/STEP.DIALECT.sql, or else of sql/STEP.sql."""
+    """The text of sql/STEP.DIALECT.sql, or else of sql/STEP.sql.
+
+    A step that has a file only for another dialect is empty: this one has nothing to do there.
+    """
 
     def value(name: str) -> object:
         if given.get(name) is None:
@@ -43,4 +46,6 @@ def _template(step: str, dialect: str) -> str:
     path = _FOLDER / f"{step}.{dialect}.sql"
     if not path.exists():
         path = _FOLDER / f"{step}.sql"
+    if not path.exists() and any(_FOLDER.glob(f"{step}.*.sql")):
+        return ""
     return _COMMENT_LINE.sub("", path.read_text(encoding="utf-8"))

@@ -1,7 +1,9 @@
 """What is stored under a name, and whether a new run may replace it."""
 
 from dataclasses import dataclass
+from functools import partial
 
+from sqlmine.engines import redact_secrets
 from sqlmine.errors import InputError
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store.previous_runs import PreviousRuns
@@ -15,8 +17,10 @@ _COLUMN_OPTIONS = ("basket", "item", "group_by", "weight", "time")
 
 @dataclass(frozen=True)
 class CurrentResult:
+    """What a name holds when a run begins."""
+
     current: Run | None = None  # the run that will be replaced
-    whole: bool = False  # all its views are there, in the new run's shape
+    whole: bool = False  # all its views are there, with the new run's columns
     earlier: PreviousRuns | None = None  # the runs that will stay, if they found anything
 
     def has(self, fingerprint: str) -> bool:
@@ -25,33 +29,33 @@ class CurrentResult:
 
 
 def find_current(
-    lock: ResultLock, new: Run, shape: ResultSchema, workspace: Workspace
+    lock: ResultLock, new: Run, result_schema: ResultSchema, workspace: Workspace
 ) -> CurrentResult:
-    """Refuses a run that could not replace it. Nothing is written."""
-    with lock.schema() as schema:
-        if not schema:
-            return CurrentResult()
-        kept = schema.kept(new.name) if schema.has_runs() else []
+    """What the new run would replace. One that could not is refused, and nothing is written."""
+    if not lock.has_database():
+        return CurrentResult()
+    with lock.open_log() as log:
+        kept = log.kept(new.name)
         current = kept[0] if kept else None
         if current and not workspace.options.name:
             _refuse_other_source(current, new)
-        for field in shape.schema("itemsets"):
-            schema.database.type_name(field.type)  # refuses what it cannot store
-        views = Views(schema, new.name)
-        whole = not views.changes(current.store if current else None, shape)
+        for field in result_schema.schema("itemsets"):
+            log.database.type_name(field.type)  # refuses what it cannot store
+        views = Views(log, new.name)
+        whole = not views.changes(current.store if current else None, result_schema)
         staying = kept[: workspace.options.keep]
-        runs = [run for run in staying if run.itemsets and views.fits(run, shape)]
-        return CurrentResult(
-            current, whole, PreviousRuns(runs, lock.location, workspace) if runs else None
-        )
+        runs = [run for run in staying if run.itemsets and views.fits(run, result_schema)]
+    earlier = PreviousRuns(runs, partial(lock.open_log, read_only=True), workspace)
+    return CurrentResult(current, whole, earlier if runs else None)
 
 
 def _refuse_other_source(current: Run, new: Run) -> None:
     def columns(run: Run) -> list[str]:
         return [str(run.options.get(option)).lower() for option in _COLUMN_OPTIONS]
 
-    if current.source != new.source:
-        holds = f"another source, {current.source}"
+    source = redact_secrets(current.source or "")  # format 1 stored the secrets of a SELECT
+    if source != redact_secrets(new.source or ""):
+        holds = f"another source, {source}"
     elif columns(current) != columns(new):
         holds = "other columns of this source"
     else:

@@ -35,13 +35,16 @@ class Recounted(Mined):
 
 
 class Decoded:
-    """Decodes on demand, a piece at a time, so that a result of any size can stream."""
+    """The rows of a run, decoded on demand and a piece at a time, so that any size can stream.
 
-    def __init__(self, mined: Mined, shape: ResultSchema) -> None:
-        self.shape = shape
+    A stored relation KIND is made by `_KIND_columns` from the batches of `mined.KIND`.
+    """
+
+    def __init__(self, mined: Mined, result_schema: ResultSchema) -> None:
+        self.result_schema = result_schema
         self._mined, self._catalog = mined, mined.catalog
-        self._items = _cast(mined.catalog.items, shape.item)
-        keys = zip(shape.groups, mined.catalog.group_keys.values(), strict=True)
+        self._items = _cast(mined.catalog.items, result_schema.item)
+        keys = zip(result_schema.groups, mined.catalog.group_keys.values(), strict=True)
         self._keys = {field.name: _cast(values, field.type) for field, values in keys}
         self._item_bytes = _widths(self._items)
         self._longest_item = int(self._item_bytes.max(initial=0))
@@ -52,10 +55,10 @@ class Decoded:
 
     @property
     def spilled(self) -> bool:
-        return any(spool.spilled for spool in (self._mined.itemsets, self._mined.rules) if spool)
+        return any(isinstance(part, Spool) and part.spilled for part in vars(self._mined).values())
 
     def reader(self, kind: str, run_id: int) -> pa.RecordBatchReader:
-        schema = self.shape.schema(kind)
+        schema = self.result_schema.schema(kind)
         if kind in GONE_KINDS:
             gone = self._mined.gone if isinstance(self._mined, Recounted) else {}
             batches = map(partial(self._gone, schema, run_id), gone.get(kind, ()))
@@ -64,7 +67,7 @@ class Decoded:
         return pa.RecordBatchReader.from_batches(schema, batches)
 
     def table(self, kind: str, run_id: int, threads: int) -> pa.Table:
-        schema = self.shape.schema(kind)
+        schema = self.result_schema.schema(kind)
         by_first_id: dict[int, pa.RecordBatch] = {}
 
         def decode(piece: tuple[int, pa.RecordBatch]) -> None:
@@ -87,7 +90,7 @@ class Decoded:
                 published_codes(self._mined) if kind == "items" else np.arange(len(self._baskets))
             )
             return iter([pa.RecordBatch.from_arrays([to_arrow(rows)], ["position"])])
-        return iter((self._mined.rules or ()) if kind == "rules" else self._mined.itemsets)
+        return iter(getattr(self._mined, kind, None) or ())
 
     def _cuts(self, batch: pa.RecordBatch) -> list[int]:
         """The rows at which to cut a batch, so that no column of a piece decodes too large."""
@@ -110,13 +113,7 @@ class Decoded:
         self, kind: str, schema: pa.Schema, run_id: int, piece: tuple[int, pa.RecordBatch]
     ) -> pa.RecordBatch:
         first_id, batch = piece
-        columns = {
-            "itemsets": self._itemsets_columns,
-            "itemset_items": self._itemset_items_columns,
-            "rules": self._rules_columns,
-            "items": self._items_columns,
-            "groups": self._groups_columns,
-        }[kind](batch, first_id)
+        columns = getattr(self, f"_{kind}_columns")(batch, first_id)
         rows = len(next(iter(columns.values())))
         columns["run_id"] = _constant(run_id, max(rows, _PIECE_ROWS))[:rows]
         return pa.RecordBatch.from_arrays([columns[name] for name in schema.names], schema=schema)
@@ -131,7 +128,7 @@ class Decoded:
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))
         both, baskets = counts("count"), counts("baskets")
         # An approximate run's support is weighted, and only a search could tell it.
-        columns["support"] = ratio(both, baskets * (not self.shape.approximate))
+        columns["support"] = ratio(both, baskets * (not self.result_schema.approximate))
         if "antecedent" in columns:
             antecedent = counts("antecedent_count")
             columns["confidence"] = ratio(both, antecedent)
@@ -145,7 +142,7 @@ class Decoded:
         offsets, _ = from_lists(batch["codes"])
         counts = (
             to_numpy(batch["weighted_count"], np.float64)
-            if self.shape.approximate
+            if self.result_schema.approximate
             else to_numpy(batch["count"], np.int64)
         )
         return columns | {
@@ -155,11 +152,6 @@ class Decoded:
             "support": to_arrow(np.divide(counts, baskets, pooled(len(batch), np.float64))),
             **keys,
         }
-
-    def _itemset_items_columns(self, batch: pa.RecordBatch, first_id: int) -> Columns:
-        offsets, _ = from_lists(batch["codes"])
-        ids = np.repeat(np.arange(first_id, first_id + len(batch)), np.diff(offsets))
-        return {"itemset_id": to_arrow(ids), "item": self._item_lists(batch["codes"]).values}
 
     def _rules_columns(self, batch: pa.RecordBatch, first_id: int) -> Columns:
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))

@@ -4,10 +4,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
+from sqlmine.engines import redact_secrets
 from sqlmine.errors import BusyError, SqlmineError
 from sqlmine.mined import Mined
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.source import Source
+from sqlmine.sources.source import Reading, Source
 from sqlmine.store.current_result import CurrentResult, find_current
 from sqlmine.store.decode import Decoded
 from sqlmine.store.memory_result import MemoryResult
@@ -20,8 +21,9 @@ from sqlmine.store.stored_result import StoredResult
 
 @contextmanager
 def open_destination(workspace: Workspace) -> Iterator[Destination]:
-    """Open it before the source and publish after closing that, since both may be one file.
+    """The destination that the options name.
 
+    Open it before the source and publish after closing that, since both may be one file.
     An error that passes through it is recorded in sqlmine_runs.
     """
     with open_result_lock(workspace) as lock:
@@ -34,7 +36,7 @@ def open_destination(workspace: Workspace) -> Iterator[Destination]:
 
 
 class Destination:
-    """Sees to it that a run is recorded once, however it ends."""
+    """A database or memory, and the one run that goes there and is recorded however it ends."""
 
     def __init__(self, lock: ResultLock | None, workspace: Workspace) -> None:
         self.lock, self.workspace = lock, workspace
@@ -42,34 +44,39 @@ class Destination:
         self.run = Run(name=storable(options.name or "result"), options=recorded_options(options))
         # Until the source is open, only a name that was given can have a run to its account.
         self.failure_needs_logging = options.name is not None
-        self._taken: str | None = None
+        self.reading: Reading | None = None  # of the source, once it is claimed
 
     def claim(self, source: Source) -> PendingRun:
         """Take the name of this source's result, or refuse."""
         options, run = self.workspace.options, self.run
         run.name = storable(options.name or source.name or "result")
-        run.source, run.group_columns = storable(source.identity), list(source.group_names)
+        run.source = storable(redact_secrets(source.identity))
+        run.group_columns, self.reading = list(source.group_names), source.reading
         self.take(run.name)
         return self.claim_for(run, ResultSchema.of(source, options.approximate))
 
     def take(self, name: str) -> None:
         """Keep other runs away from a name. Claiming does so too."""
         self.failure_needs_logging = False
-        if self.lock and self._taken != name:
+        if self.lock:
             self.lock.take(name)
-            self._taken = name
 
-    def claim_for(self, run: Run, shape: ResultSchema) -> PendingRun:
+    def claim_for(self, run: Run, result_schema: ResultSchema) -> PendingRun:
         self.run, stored = run, CurrentResult()
         self.take(run.name)
         if self.lock:
-            stored = find_current(self.lock, run, shape, self.workspace)
+            stored = find_current(self.lock, run, result_schema, self.workspace)
             self.lock.begin(run, stored.current)
             self.failure_needs_logging = True
-        return PendingRun(self, run, shape, stored)
+        return PendingRun(self, run, result_schema, stored)
+
+    def note_reading(self) -> None:
+        if self.reading:
+            self.run.note_reading(self.reading)
 
     def record_failure(self, error: BaseException) -> None:
         if self.lock and self.failure_needs_logging:
+            self.note_reading()
             self.run.finish(self.workspace, error)
             with suppress(SqlmineError, OSError):  # the first error is the one to report
                 self.lock.record(self.run, error)
@@ -81,12 +88,13 @@ class PendingRun:
 
     destination: Destination
     run: Run
-    shape: ResultSchema
+    result_schema: ResultSchema
     stored: CurrentResult
 
     def publish(self, mined: Mined) -> Result:
         self.run.count(mined)
-        decoded = Decoded(mined, self.shape)
+        self.destination.note_reading()
+        decoded = Decoded(mined, self.result_schema)
         if self.destination.lock:
             return self.publish_contents(decoded)
         self.run.finish(self.destination.workspace)
@@ -98,18 +106,14 @@ class PendingRun:
         workspace.phase("publishing", (run.itemsets or 0) + (run.rules or 0))
         lock.publish(run, contents)
         self.destination.failure_needs_logging = False
-        return StoredResult(run, lock.location, workspace.options.schema, workspace.options)
+        return StoredResult(run, lock.location, workspace.options)
 
     def skip(self) -> Result:
         """Record that the run leaves the current result as it is."""
-        kept, lock, workspace = (
-            self.stored.current,
-            self.destination.lock,
-            self.destination.workspace,
-        )
-        assert lock and kept
+        lock, workspace = self.destination.lock, self.destination.workspace
+        assert lock and self.stored.current
         self.run.finish(workspace)
         self.run.status, self.destination.failure_needs_logging = "skipped", False
         with suppress(BusyError):  # the next run that gets the file records this one
             lock.record(self.run, None)
-        return StoredResult(kept, lock.location, workspace.options.schema, workspace.options)
+        return StoredResult(self.stored.current, lock.location, workspace.options)

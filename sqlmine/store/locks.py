@@ -1,8 +1,9 @@
-"""Keeps two runs of one name apart. Both kinds of lock end with the process that holds them."""
+"""Lock files, and waiting for what is busy. Every lock ends with the process that holds it."""
 
 import fcntl
 import hashlib
 import json
+import math
 import os
 import time
 from collections.abc import Callable
@@ -10,18 +11,27 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Self
 
+from sqlmine.engines import Database
 from sqlmine.errors import BusyError, InputError
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store.run import Run
-from sqlmine.store.run_log import RunLog
 
+# How long to wait even without --wait: for a DuckDB file that is being read, as it is for a run's
+# summary, and for what is sure to end, such as another run's turn or a query on a server.
+READER_SECONDS = 5.0
+_LONG_SECONDS = 600.0
 _RETRY_SECONDS = 0.1
 
 
-def retry_while_busy[T](attempt: Callable[[], T], workspace: Workspace, at_least: float = 0) -> T:
-    """Repeat an attempt while it finds something busy, for as long as --wait allows."""
+def retry_while_busy[T](
+    attempt: Callable[[], T],
+    workspace: Workspace,
+    at_least: float = 0,
+    at_most: float | None = None,
+) -> T:
+    """Repeat an attempt while it finds something busy, for --wait within these seconds."""
     wait = workspace.options.wait
-    seconds = max(wait.total_seconds() if wait else 0, at_least)
+    seconds = min(max(wait.total_seconds() if wait else 0, at_least), at_most or math.inf)
     began, told = time.monotonic(), False
     while True:
         try:
@@ -36,28 +46,36 @@ def retry_while_busy[T](attempt: Callable[[], T], workspace: Workspace, at_least
         time.sleep(_RETRY_SECONDS)
 
 
-def hold_on_server(schema: RunLog, name: str) -> None:
-    """Hold a name until the connection closes."""
-    key = int.from_bytes(_digest(schema.name, name)[:8], signed=True)
-    if schema.database.fetch("SELECT pg_try_advisory_lock($key)", {"key": key}) != [(True,)]:
-        raise _held(f"the result {name!r} in {schema.database.label}")
+def alter_between_readers(database: Database, statements: list[str], workspace: Workspace) -> None:
+    """Run statements that lock readers out, without ever deadlocking with one."""
+    if script := ";\n".join(statements):
+        retry_while_busy(lambda: database.ddl_with_lock_timeout(script), workspace, _LONG_SECONDS)
 
 
-def beside(file: Path, schema: str | None, name: str, suffix: str) -> Path:
+def file_turn(location: str, workspace: Workspace, at_most: float | None = None) -> LockFile:
+    """The right to open a DuckDB file next, for which sqlmine's runs and threads wait in turn."""
+    path = companion_file(location, None, "", "lock")
+    return retry_while_busy(
+        lambda: LockFile(path, f"the file {location}"), workspace, _LONG_SECONDS, at_most
+    )
+
+
+def companion_file(location: str, schema: str | None, name: str, suffix: str) -> Path:
     """A path next to a DuckDB file that belongs to one name in it."""
-    key = _digest((schema or "main").lower(), name.lower()).hex()[:12]
+    file = Path(location).expanduser().resolve()
+    key = digest((schema or "main").lower(), name.lower()).hex()[:12]
     return file.with_name(f"{file.name}.{key}.{suffix}")
 
 
 class LockFile:
-    """Holds a name in a DuckDB file, which itself stays free for readers.
+    """An exclusive lock, held through a small file.
 
     It also lists the runs that are not in sqlmine_runs yet, so that the next holder can record
     one that was killed or found the database busy. With none to list, it is removed.
     """
 
     def __init__(self, path: Path, what: str) -> None:
-        self._path = path
+        self.path = path
         while True:
             try:
                 self._file = os.fdopen(os.open(path, os.O_RDWR | os.O_CREAT, 0o666), "r+b", 0)
@@ -69,7 +87,7 @@ class LockFile:
                 fcntl.flock(self._file, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 self._file.close()
-                raise _held(what) from None
+                raise held(what) from None
             if os.fstat(self._file.fileno()).st_nlink:  # else its last holder has just removed it
                 break
             self._file.close()
@@ -93,13 +111,13 @@ class LockFile:
         if self.unrecorded:
             self.save()
         else:
-            self._path.unlink(missing_ok=True)
+            self.path.unlink(missing_ok=True)
         self._file.close()
 
 
-def _digest(*parts: str) -> bytes:
+def digest(*parts: str) -> bytes:
     return hashlib.sha256(json.dumps(["sqlmine", *parts]).encode()).digest()
 
 
-def _held(what: str) -> BusyError:
+def held(what: str) -> BusyError:
     return BusyError(f"Another run holds {what}. Try again when it has ended, or pass --wait 10m.")

@@ -9,15 +9,18 @@ import pyarrow as pa
 from sqlmine.engines import Database, work_database
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store.decode import Decoded
-from sqlmine.store.relations import KINDS
+from sqlmine.store.relations import KINDS, STORED_KINDS, stored_kind
 from sqlmine.store.result import Result
 from sqlmine.store.run import Run
 from sqlmine.store.run_log import RunLog
+from sqlmine.store.views import as_kind
 
 _RUN_ID = 1
 
 
 class MemoryResult(Result):
+    """A result that is decoded for each question, and queried in a private DuckDB."""
+
     def __init__(self, run: Run, decoded: Decoded, workspace: Workspace) -> None:
         super().__init__(run, workspace.options)
         run.run_id = _RUN_ID
@@ -33,24 +36,30 @@ class MemoryResult(Result):
     def _session(self, workspace: Workspace) -> Iterator[Database]:
         with work_database(workspace) as database, ExitStack() as registered:
             for kind in KINDS:
-                registered.enter_context(database.registered(kind, _Relation(self._decoded, kind)))
-            schema = RunLog(database, None)
-            database.execute(database.sql("store/create_runs", runs=schema.runs_table))
-            schema.add(self.run)
-            database.alias({"run": f"SELECT * FROM {schema.runs_table}"})
+                if kind in STORED_KINDS:
+                    rows = _Relation(self._decoded, kind)
+                    registered.enter_context(database.registered(kind, rows))
+            log = RunLog(database, None)
+            log.create_or_migrate(workspace)
+            log.add(self.run)
+            views = (kind for kind in KINDS if kind not in STORED_KINDS)
+            database.alias(
+                {kind: as_kind(database, kind, f"FROM {stored_kind(kind)}") for kind in views}
+                | {"run": f"SELECT * FROM {log.table}"}
+            )
             yield database
 
 
 @dataclass
 class _Relation:
-    """Looks enough like an Arrow table for DuckDB to scan it any number of times."""
+    """One relation, enough like an Arrow table for DuckDB to scan it any number of times."""
 
     decoded: Decoded
     kind: str
 
     @property
     def schema(self) -> pa.Schema:
-        return self.decoded.shape.schema(self.kind)
+        return self.decoded.result_schema.schema(self.kind)
 
     def to_reader(self) -> pa.RecordBatchReader:
         return self.decoded.reader(self.kind, _RUN_ID)

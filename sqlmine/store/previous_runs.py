@@ -1,7 +1,7 @@
 """The stored runs that a new run can later be compared with."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -12,7 +12,6 @@ from sqlmine.sources import Source
 from sqlmine.store.relations import SIDES
 from sqlmine.store.run import Run
 from sqlmine.store.run_log import RunLog
-from sqlmine.store.stored_result import reading
 
 _READING_SHARE = 0.15
 
@@ -20,7 +19,7 @@ _READING_SHARE = 0.15
 @dataclass
 class PreviousRuns:
     runs: list[Run]  # all have the new run's group columns and type of item
-    location: str
+    open_log: Callable[[], AbstractContextManager[RunLog]]
     workspace: Workspace
 
     @property
@@ -29,7 +28,7 @@ class PreviousRuns:
 
     @contextmanager
     def reading(self, source: Source) -> Iterator[PreviousRows]:
-        with reading(self.location, self.workspace.options.schema, self.workspace) as schema:
+        with self.open_log() as schema:
             schema.database.rebudget(_READING_SHARE)
             yield PreviousRows(schema, self.runs, source)
 

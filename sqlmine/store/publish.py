@@ -1,10 +1,11 @@
 """Puts a run's rows behind the views of its name, and takes old rows away.
 
-A store is one table for each stored kind. On DuckDB each run gets its own, and the views move to
-it. On PostgreSQL that would lock readers out, so runs of one shape share a store, and the views
-pick the newest run that the reader's snapshot can see.
+A store is one table for each stored kind. Each run gets its own, and the views move to it. Where
+replacing a view would lock readers out, runs with the same columns share a store instead, and the
+views pick the newest run that the reader's snapshot can see.
 """
 
+import secrets
 from collections.abc import Iterator
 from contextlib import suppress
 
@@ -12,7 +13,8 @@ import pyarrow as pa
 
 from sqlmine.errors import SqlmineError
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.store.relations import STORED_KINDS, Contents
+from sqlmine.store.locks import alter_between_readers
+from sqlmine.store.relations import SIDES, STORED_KINDS, Contents, ResultSchema
 from sqlmine.store.run import Run
 from sqlmine.store.run_log import RunLog, store_name
 from sqlmine.store.views import Views
@@ -20,76 +22,94 @@ from sqlmine.store.views import Views
 _LEAST_INDEXED_ROWS = 50_000  # below this, a scan takes a few milliseconds
 
 
-def publish(schema: RunLog, run: Run, contents: Contents, workspace: Workspace) -> None:
+def publish(log: RunLog, run: Run, contents: Contents, workspace: Workspace) -> None:
     """Make `run` the current one of its name, in one transaction. The caller holds the name."""
-    database, views = schema.database, Views(schema, run.name)
-    on_postgres = database.dialect == "postgres"
+    database, views, keep = log.database, Views(log, run.name), workspace.options.keep
     with database.transaction():
         if run.run_id is None:
-            schema.create()
-            schema.add(run)
+            log.add(run)
         assert run.run_id is not None
-        earlier = schema.kept(run.name)
+        earlier = log.kept(run.name)
         current = earlier[0].store if earlier else None
-        changes = views.changes(current, contents.shape)
-        fresh = current is None or bool(changes) or not (on_postgres and contents.indexable)
-        store = run.store = current if current and not fresh else run.run_id
+        changes = views.changes(current, contents.result_schema)
+        sharing = database.ddl_blocks_readers and contents.indexable and not changes
+        fresh = not (sharing and _has_every_column(log, current, contents.result_schema))
+        run.store = _new_store(log, run.run_id) if fresh else current
         for kind in STORED_KINDS:
-            table = schema.store(store, kind)
+            table = log.store(run.store, kind)
             if fresh:
-                database.create_table(table, contents.shape.schema(kind))
+                database.create_table(table, contents.result_schema.schema(kind))
             rows = contents.reader(kind, run.run_id)
             database.insert(table, _reporting(rows, kind, workspace), fresh=fresh)
-        keep = workspace.options.keep
-        drops = _expire(schema, earlier[keep:], [run, *earlier[:keep]])
+
+        kept, statements = [run, *earlier[:keep]], []
         # The diff views read the store of the run before, too.
-        moved = fresh or any(each.store != store for each in earlier[:2])
-        before = earlier[0] if earlier and keep else None
-        moves = views.showing(run, before, contents.shape, changes) if moved else []
-        views.alter(moves + drops, workspace)
+        if fresh or any(each.store != run.store for each in earlier[:2]):
+            before = earlier[0] if earlier and keep else None
+            statements = views.showing(run, before, contents.result_schema, changes)
+        statements += views.adopting(_tables(log, kept), changes)
+        _expire(log, earlier[keep:], kept, statements, workspace)
         run.finish(workspace)
-        schema.update(run)
-    if on_postgres:
-        # The result is published by now, and right without these.
-        with suppress(SqlmineError):
-            tables = ", ".join(schema.store(store, kind) for kind in STORED_KINDS)
-            database.execute(f"{'ANALYZE' if fresh else 'VACUUM (ANALYZE)'} {tables}")
-            _index(schema, store, run)  # fails if a kept run has an item too long for it
+        log.update(run)
+    # The result is right without these. An index fails if a kept run has an item too long for it.
+    with suppress(SqlmineError):
+        _vacuum_and_index(log, run, fresh)
 
 
-def drop(schema: RunLog, runs: list[Run], workspace: Workspace) -> None:
+def drop(log: RunLog, runs: list[Run], workspace: Workspace) -> None:
     """Remove a name's views and the rows of all its `runs`. The caller holds the name."""
-    views, name = Views(schema, runs[0].name), runs[0].name
-    with schema.database.transaction():
-        kinds = views.ours(runs[0].store)
+    views, name = Views(log, runs[0].name), runs[0].name
+    with log.database.transaction():
+        kinds = views.existing(runs[0].store)
         for kind in kinds:
             views.refuse_breaking(kind, "This would drop", "keep the result")
-        drops = [f"DROP VIEW {schema.view(name, kind)}" for kind in kinds]
-        views.alter(drops + _expire(schema, runs, []), workspace)
+        _expire(log, runs, [], [f"DROP VIEW {log.view(name, kind)}" for kind in kinds], workspace)
 
 
-def _expire(schema: RunLog, expired: list[Run], kept: list[Run]) -> list[str]:
-    """Forget runs. Returns the statements that drop the stores which this leaves empty."""
-    database, in_use = schema.database, {run.store for run in kept}
-    drops = set()
+def _has_every_column(log: RunLog, store: int | None, result_schema: ResultSchema) -> bool:
+    """False for a store of an older format."""
+    wanted = {store_name(store, kind): len(result_schema.schema(kind)) for kind in STORED_KINDS}
+    return wanted == {name: len(entry.columns) for name, entry in log.catalog([*wanted]).items()}
+
+
+def _new_store(log: RunLog, run_id: int) -> int:
+    if log.database.ddl_blocks_readers:
+        return run_id  # which sql/store/current_rows.postgres.sql relies on
+    # Unlike that of any other schema or file, since DuckDB 1.0 and 1.1 look for the table of a
+    # view in the reader's schema first.
+    return 10**14 + secrets.randbelow(9 * 10**14)
+
+
+def _tables(log: RunLog, runs: list[Run]) -> list[str]:
+    """Of these runs' stores. An older store may lack some."""
+    return sorted({log.store(run.store, kind) for run in runs for kind in STORED_KINDS})
+
+
+def _expire(
+    log: RunLog, expired: list[Run], kept: list[Run], first: list[str], workspace: Workspace
+) -> None:
+    """Run the `first` statements, and then remove the rows of the expired runs."""
+    database, in_use = log.database, {run.store for run in kept}
+    unused = _tables(log, [run for run in expired if run.store not in in_use])
+    drops = [f"DROP TABLE IF EXISTS {table}" for table in unused]
+    alter_between_readers(database, first + drops, workspace)
     for run in expired:
-        assert run.store is not None
-        values = {"run_id": run.run_id}
-        database.execute(database.sql("store/forget_run", runs=schema.runs_table), values)
-        for table in (schema.store(run.store, kind) for kind in STORED_KINDS):
-            if run.store in in_use:
-                database.execute(f"DELETE FROM {table} WHERE run_id = $run_id", values)
-            else:
-                drops.add(f"DROP TABLE IF EXISTS {table}")
-    return sorted(drops)
+        own_rows = f"WHERE run_id = {run.run_id}"
+        database.execute(f"UPDATE {log.table} SET store = NULL {own_rows}")
+        if run.store in in_use:
+            for table in log.catalog([store_name(run.store, kind) for kind in STORED_KINDS]):
+                database.execute(f"DELETE FROM {log.qualified(table)} {own_rows}")
 
 
-def _index(schema: RunLog, store: int, run: Run) -> None:
+def _vacuum_and_index(log: RunLog, run: Run, fresh: bool) -> None:
     """A store's first indexes are built after its rows are in, which is quicker."""
-    for kind, rows in [("itemsets", run.itemsets), ("rules", run.rules)]:
-        if (rows or 0) >= _LEAST_INDEXED_ROWS:
-            names = {"name": store_name(store, kind), "table": schema.store(store, kind)}
-            schema.database.execute(schema.database.sql(f"store/index_{kind}", **names))
+    database = log.database
+    tables = ", ".join(_tables(log, [run]))
+    database.execute(database.sql("store/vacuum", tables=tables, fresh=fresh))
+    for kind in SIDES:
+        if (getattr(run, kind) or 0) >= _LEAST_INDEXED_ROWS:
+            names = {"name": store_name(run.store, kind), "table": log.store(run.store, kind)}
+            database.execute(database.sql(f"store/index_{kind}", **names))
 
 
 def _reporting(rows: pa.RecordBatchReader, kind: str, workspace: Workspace) -> pa.RecordBatchReader:

@@ -1,23 +1,65 @@
-"""The relations of a result, and their columns."""
+"""The relations of a result, and their columns.
+
+To add a relation, give it an entry in RELATIONS, and either a method in decode.py or, for a view of
+another one, a file sql/store/KIND.sql. A new column goes at the end, since only there can a view
+gain one without breaking the views that users built on it. Older results then show the relation
+as empty and the column as NULL.
+"""
 
 from dataclasses import dataclass
-from typing import Protocol, Self
+from typing import NamedTuple, Protocol, Self
 
 import pyarrow as pa
 
 from sqlmine.errors import InputError
 from sqlmine.sources.source import Source
 
-KINDS = ("itemsets", "itemset_items", "items", "rules", "groups")
-# itemset_items is a view of itemsets, which saves writing every item twice.
-# The gone kinds hold a run's counts of what earlier runs found and it did not.
-GONE_KINDS = ("gone_itemsets", "gone_rules")
-STORED_KINDS = (*(kind for kind in KINDS if kind != "itemset_items"), *GONE_KINDS)
-DIFF_KINDS = ("itemsets_diff", "rules_diff")
-VIEW_KINDS = (*KINDS, *DIFF_KINDS)
+
+class Relation(NamedTuple):
+    columns: str  # * stands for the group columns
+    view_of: str | None = None  # the stored relation that it is computed from
+
+
+RELATIONS = {
+    "itemsets": Relation("itemset_id * items size count support run_id weighted_count"),
+    "itemset_items": Relation("itemset_id item run_id", view_of="itemsets"),
+    "items": Relation("* item count support run_id weighted_count"),
+    "rules": Relation(
+        "rule_id * antecedent consequent count antecedent_count consequent_count "
+        "support confidence lift leverage conviction p_value run_id"
+    ),
+    "groups": Relation("* baskets min_count skipped run_id"),
+    # A run's counts of what earlier runs found and it did not. Only the diff views read them.
+    "gone_itemsets": Relation("* items count support run_id"),
+    "gone_rules": Relation("* antecedent consequent count support confidence lift run_id"),
+    "itemsets_diff": Relation(
+        "change itemset_id * items size old_count new_count old_support new_support "
+        "support_change old_run_id run_id",
+        view_of="itemsets",
+    ),
+    "rules_diff": Relation(
+        "change rule_id * antecedent consequent old_count new_count old_support new_support "
+        "old_confidence new_confidence old_lift new_lift confidence_change old_run_id run_id",
+        view_of="rules",
+    ),
+}
+_MEASURES = "support confidence lift leverage conviction p_value weighted_count"
+_WHOLE_NUMBERS = "run_id itemset_id rule_id count antecedent_count consequent_count"
+# Of every column that holds no items. One with old_ or new_ in front has the type of its stem.
+_TYPES = {
+    **dict.fromkeys([*_MEASURES.split(), "support_change", "confidence_change"], pa.float64()),
+    **dict.fromkeys([*_WHOLE_NUMBERS.split(), "baskets", "min_count"], pa.int64()),
+    "size": pa.int32(),
+    "skipped": pa.bool_(),
+    "change": pa.string(),
+}
+
+STORED_KINDS = tuple(kind for kind, relation in RELATIONS.items() if not relation.view_of)
+GONE_KINDS = tuple(kind for kind in RELATIONS if kind.startswith("gone_"))
+DIFF_KINDS = tuple(kind for kind in RELATIONS if kind.endswith("_diff"))
+VIEW_KINDS = tuple(kind for kind in RELATIONS if kind not in GONE_KINDS)  # NAME_KIND is a view
+KINDS = tuple(kind for kind in VIEW_KINDS if kind not in DIFF_KINDS)  # those of one run alone
 SIDES = {"itemsets": ("items",), "rules": ("antecedent", "consequent")}  # the lists of items
-_RULE_COUNTS = ("count", "antecedent_count", "consequent_count")
-_RULE_MEASURES = ("support", "confidence", "lift", "leverage", "conviction", "p_value")
 _POSTGRES_COLUMNS = ("tableoid", "xmin", "cmin", "xmax", "cmax", "ctid")
 
 
@@ -37,69 +79,30 @@ class ResultSchema:
         return cls(_storable(source.item_type), groups, approximate)
 
     def schema(self, kind: str) -> pa.Schema:
-        whole, real, items = pa.int64(), pa.float64(), pa.list_(self.item)
-        counts = [("count", whole), ("support", real)]
-        rule = [*self.groups, ("antecedent", items), ("consequent", items)]
-        strength = [("confidence", real), ("lift", real)]
-        columns = {
-            "itemsets": [
-                ("itemset_id", whole),
-                *self.groups,
-                ("items", items),
-                ("size", pa.int32()),
-                *counts,
-            ],
-            "itemset_items": [("itemset_id", whole), ("item", self.item)],
-            "items": [*self.groups, ("item", self.item), *counts],
-            "rules": [
-                ("rule_id", whole),
-                *rule,
-                *((name, whole) for name in _RULE_COUNTS),
-                *((name, real) for name in _RULE_MEASURES),
-            ],
-            "groups": [
-                *self.groups,
-                ("baskets", whole),
-                ("min_count", whole),
-                ("skipped", pa.bool_()),
-            ],
-            "gone_itemsets": [*self.groups, ("items", items), *counts],
-            "gone_rules": [*rule, *counts, *strength],
-            "itemsets_diff": [
-                ("change", pa.string()),
-                ("itemset_id", whole),
-                *self.groups,
-                ("items", items),
-                ("size", pa.int32()),
-                *_old_and_new(counts),
-                ("support_change", real),
-                ("old_run_id", whole),
-            ],
-            "rules_diff": [
-                ("change", pa.string()),
-                ("rule_id", whole),
-                *rule,
-                *_old_and_new(counts + strength),
-                ("confidence_change", real),
-                ("old_run_id", whole),
-            ],
-        }[kind]
-        # It comes last, since a view that users build on may gain columns only at its end.
-        weighted = self.approximate and kind in ("itemsets", "items")
-        return pa.schema([*columns, ("run_id", whole), *[("weighted_count", real)] * weighted])
+        """The columns of one relation."""
+        lists = dict.fromkeys(("items", "antecedent", "consequent"), pa.list_(self.item))
+        types = {**_TYPES, **lists, "item": self.item}
+        fields: list[pa.Field] = []
+        for name in RELATIONS[kind].columns.split():
+            if name == "*":
+                fields += self.groups
+            elif name != "weighted_count" or self.approximate:
+                fields.append(pa.field(name, types[name.removeprefix("old_").removeprefix("new_")]))
+        return pa.schema(fields)
 
 
 class Contents(Protocol):
     """The rows of a result, ready to be published."""
 
-    shape: ResultSchema
+    result_schema: ResultSchema
     indexable: bool  # no item is too long for an index entry
 
     def reader(self, kind: str, run_id: int) -> pa.RecordBatchReader: ...
 
 
-def _old_and_new(columns: list[tuple[str, pa.DataType]]) -> list[tuple[str, pa.DataType]]:
-    return [(f"{age}_{name}", kind) for name, kind in columns for age in ("old", "new")]
+def stored_kind(kind: str) -> str:
+    """The kind of table that holds a relation's rows."""
+    return RELATIONS[kind].view_of or kind
 
 
 def _storable(kind: pa.DataType) -> pa.DataType:

@@ -43,7 +43,7 @@ class Result(ABC):
     @property
     def relations(self) -> tuple[str, ...]:
         """The kinds of relation that the run filled."""
-        return tuple(kind for kind in KINDS if kind != "rules" or self.run.rules is not None)
+        return tuple(kind for kind in KINDS if getattr(self.run, kind, 0) is not None)
 
     def itemsets(self) -> pa.Table:
         return self._table("itemsets")

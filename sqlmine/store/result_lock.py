@@ -1,45 +1,43 @@
-"""A name that is held in a database, from before mining until its run is recorded."""
+"""The lock on a result's name, held from before mining until its run is recorded."""
 
 import shlex
 import shutil
-import threading
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import replace
 from pathlib import Path
 
 from sqlmine.engines import connect, is_url
 from sqlmine.errors import BusyError, InputError, RunError, SqlmineError
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.store import publish
-from sqlmine.store.locks import LockFile, beside, hold_on_server, retry_while_busy
+from sqlmine.store import locks, publish
+from sqlmine.store.locks import LockFile, companion_file, file_turn, retry_while_busy
 from sqlmine.store.relations import Contents
-from sqlmine.store.run import Run
+from sqlmine.store.run import Run, storable
 from sqlmine.store.run_log import RunLog
 
-# Seconds to wait for a DuckDB file even without --wait, since other runs open it briefly.
-BRIEFLY = 1.0
-_AFTER_MINING = 10.0
-_AFTER_A_KILL = 0.5  # seconds for a server to notice that a name's holder has died
-# DuckDB's lock on a file does not keep the threads of one process apart.
-_writing = threading.RLock()
+_SECONDS_AFTER_MINING = 10.0  # to wait for a DuckDB file that another program has open
+_SECONDS_AFTER_A_KILL = 0.5  # for a server to notice that a name's holder has died
 
 
 class ResultLock(ABC):
-    """Its locks are released by `stack`."""
+    """A destination database, and the name that a run holds there. `stack` releases it."""
 
     def __init__(self, location: str, workspace: Workspace, stack: ExitStack) -> None:
         self.location = location
         self._workspace, self._stack = workspace, stack
 
     @abstractmethod
-    def take(self, name: str) -> None: ...
+    def take(self, name: str) -> None:
+        """Keep other runs away from a name. Taking it again does nothing."""
+
+    def has_database(self) -> bool:
+        return True
 
     @abstractmethod
-    @contextmanager
-    def schema(self) -> Iterator[RunLog | None]:
-        """For looking and dropping. None if there is no database yet."""
+    def open_log(self, *, read_only: bool = False) -> AbstractContextManager[RunLog]:
+        """The destination's run log, for a short while."""
 
     @abstractmethod
     def begin(self, run: Run, current: Run | None) -> None:
@@ -55,7 +53,7 @@ class ResultLock(ABC):
 
 @contextmanager
 def open_result_lock(workspace: Workspace) -> Iterator[ResultLock | None]:
-    """On the database that results go to. None if they stay in memory."""
+    """The lock for the database that results go to. None if they stay in memory."""
     options = workspace.options
     if not (location := options.out or options.db):
         yield None
@@ -67,148 +65,158 @@ def open_result_lock(workspace: Workspace) -> Iterator[ResultLock | None]:
 
 
 class ServerResultLock(ResultLock):
+    """An advisory lock, on the one connection that also publishes."""
+
     def __init__(self, location: str, workspace: Workspace, stack: ExitStack) -> None:
         super().__init__(location, workspace, stack)
-        database = stack.enter_context(connect(location, workspace))
-        self._schema = RunLog(database, workspace.options.schema)
+        self._database = stack.enter_context(connect(location, workspace))
+        self._log = RunLog(self._database, workspace.options.schema)
+        stack.callback(self._release)
 
     def take(self, name: str) -> None:
-        retry_while_busy(lambda: hold_on_server(self._schema, name), self._workspace, _AFTER_A_KILL)
-        self._stack.callback(self._release)
+        key = {"key": int.from_bytes(locks.digest(self._log.schema, name)[:8], signed=True)}
+
+        def attempt() -> None:
+            if self._database.fetch("SELECT pg_try_advisory_lock($key)", key) != [(True,)]:
+                raise locks.held(f"the result {name!r} in {self._database.label}")
+
+        retry_while_busy(attempt, self._workspace, _SECONDS_AFTER_A_KILL)
 
     def _release(self) -> None:
         # Closing would do it too, but perhaps not before the next run asks.
         with suppress(SqlmineError):
-            self._schema.database.execute("SELECT pg_advisory_unlock_all()")
+            self._database.execute("SELECT pg_advisory_unlock_all()")
 
-    @contextmanager
-    def schema(self) -> Iterator[RunLog | None]:
-        yield self._schema
+    def open_log(self, *, read_only: bool = False) -> AbstractContextManager[RunLog]:
+        return nullcontext(self._log)
 
     def begin(self, run: Run, current: Run | None) -> None:
-        schema, database = self._schema, self._schema.database
-        schema.create()
+        log, database = self._log, self._database
+        log.create_or_migrate(self._workspace)
         values = {
-            "schema": schema.name,
-            "store": current and current.store and schema.store(current.store, "itemsets"),
+            "schema": log.schema,
+            "store": current and log.store(current.store, "itemsets"),
+            "view": log.view(run.name, "itemsets"),
         }
-        [(missing,)] = database.fetch(database.sql("store/missing_privilege"), values)
-        if missing:
+        for (missing,) in database.fetch(database.sql("store/missing_privilege"), values):
             raise RunError(
-                f"A privilege is missing on {database.label}: this role needs {missing}. "
+                f"A privilege is missing on {database.label}: {missing}. "
                 "Have it granted, or pass another --name or --schema."
             )
-        for dead in schema.unfinished(run.name):
+        for dead in log.unfinished(run.name):
             dead.abandon()
-            schema.update(dead)
-        schema.add(run)
+            log.update(dead)
+        log.add(run)
 
     def publish(self, run: Run, contents: Contents) -> None:
-        publish.publish(self._schema, run, contents, self._workspace)
+        publish.publish(self._log, run, contents, self._workspace)
 
     def record(self, run: Run, error: BaseException | None) -> None:
-        # On a new connection, since the old one may be what failed.
-        with connect(self.location) as database:
-            schema = RunLog(database, self._schema.name)
-            if run.run_id is not None:
-                schema.update(run)
-            elif schema.has_runs():
-                schema.add(run)
+        # After an error on a new connection, since the old one may be what failed.
+        with connect(self.location) if error else nullcontext(self._database) as database:
+            log = RunLog(database, self._log.schema)
+            if log.exists():
+                (log.add if run.run_id is None else log.update)(run)
 
 
 class FileResultLock(ResultLock):
-    """The file is open for writing only while a run is published or recorded."""
+    """A lock file next to a DuckDB file, which is itself open only while a run needs it."""
 
     def __init__(self, location: str, workspace: Workspace, stack: ExitStack) -> None:
         super().__init__(location, workspace, stack)
         self._file = Path(location).expanduser().resolve()
         self._lock: LockFile | None = None
-        source = workspace.options.db
-        self._is_source = bool(source and Path(source).expanduser().resolve() == self._file)
-        if self._is_source and self._exists():
-            # Two runs that both read the file would each keep the other from publishing.
-            self._locked("", f"the file {location}")
-            with self._opened(self.location, BRIEFLY):
+        self._unrecorded: list[Run] = []
+        options = workspace.options
+        is_source = options.db and Path(options.db).expanduser().resolve() == self._file
+        # Two runs that both read the file would each keep the other from publishing.
+        self._keeps_turn = bool(is_source and self.has_database())
+        if self._keeps_turn:
+            if options.name:  # a second run of a name is refused, and does not wait its turn
+                self.take(storable(options.name))
+            stack.enter_context(file_turn(location, workspace))
+            with self._opened(locks.READER_SECONDS):
                 pass
 
     def take(self, name: str) -> None:
-        self._lock = self._locked(name, f"the result {name!r} in {self.location}")
+        path = companion_file(self.location, self._workspace.options.schema, name, "lock")
+        if not (self._lock and self._lock.path == path):
+            what = f"the result {name!r} in {self.location}"
+            lock = retry_while_busy(lambda: LockFile(path, what), self._workspace)
+            self._lock, self._unrecorded = self._stack.enter_context(lock), lock.unrecorded
 
-    @contextmanager
-    def schema(self) -> Iterator[RunLog | None]:
-        if not self._exists():
-            yield None
-            return
+    def has_database(self) -> bool:
+        return self._file.exists() and self._file.stat().st_size > 0
+
+    def open_log(self, *, read_only: bool = False) -> AbstractContextManager[RunLog]:
         # For writing where possible, since only that notices readers in other processes.
-        with self._opened(self.location, BRIEFLY, read_only=self._is_source) as schema:
-            yield schema
+        return self._opened(locks.READER_SECONDS, read_only=read_only or self._keeps_turn)
 
     def begin(self, run: Run, current: Run | None) -> None:
         assert self._lock
-        for dead in self._lock.unrecorded:
+        for dead in self._unrecorded:
             dead.abandon()
-        self._lock.unrecorded.append(run)
+        self._unrecorded.append(run)
         self._lock.save()
 
     def publish(self, run: Run, contents: Contents) -> None:
-        assert self._lock
         waiting = unpublished(self.location, self._workspace.options.schema, run.name)
         try:
-            with self._opened(self.location, _AFTER_MINING) as schema:
-                with schema.database.transaction():
-                    self._record(schema, self._lock.unrecorded[:-1])
-                    publish.publish(schema, run, contents, self._workspace)
-                self._lock.unrecorded.clear()
+            with self._opened(_SECONDS_AFTER_MINING) as log:
+                with log.database.transaction():
+                    self._record(log, self._unrecorded[:-1])
+                    publish.publish(log, run, contents, self._workspace)
+                self._unrecorded.clear()
         except BusyError as busy:
             raise self._set_aside(run, contents, waiting, busy) from None
         remove_file(waiting)
 
     def record(self, run: Run, error: BaseException | None) -> None:
-        runs = self._lock.unrecorded if self._lock else [run]
-        if not self._exists() and (isinstance(error, InputError) or run.status == "interrupted"):
-            runs.clear()  # a false start leaves no file behind
-        if runs:
-            with _writing, connect(self.location, self._workspace) as database:
-                with database.transaction():
-                    self._record(RunLog(database, self._workspace.options.schema), runs)
-                runs.clear()
+        runs = self._unrecorded
+        if run not in runs:
+            runs.append(run)
+        if self.has_database() or not (
+            isinstance(error, InputError) or run.status == "interrupted"
+        ):
+            # It hardly waits: if the file is busy, the next run of the name records this one.
+            with self._opened(0, at_most=1) as log, log.database.transaction():
+                self._record(log, runs)
+        runs.clear()  # also after a false start, which leaves no file behind
 
     def _set_aside(self, run: Run, contents: Contents, file: Path, busy: BusyError) -> BusyError:
+        schema = self._workspace.options.schema
         remove_file(file)
         file.touch(0o600)
         shutil.copymode(self._file, file)
-        with self._opened(str(file), 0) as schema:
-            publish.publish(schema, replace(run), contents, self._workspace)
+        with connect(str(file), self._workspace) as database:
+            log = RunLog(database, schema)
+            log.create_or_migrate(self._workspace)
+            publish.publish(log, replace(run), contents, self._workspace)
         command = ["sqlmine", "publish", run.name, "--db", self.location]
-        if self._workspace.options.schema:
-            command += ["--schema", self._workspace.options.schema]
         return BusyError(
             f"{busy} The result is kept in {file}. Query it there, or once the file is free, run: "
-            f"{shlex.join(command)}"
+            f"{shlex.join([*command, '--schema', schema] if schema else command)}"
         )
 
-    def _record(self, schema: RunLog, runs: list[Run]) -> None:
-        schema.create()
+    def _record(self, log: RunLog, runs: list[Run]) -> None:
+        log.create_or_migrate(self._workspace)
         for run in runs:
             run.abandon()
-            schema.add(run)
-
-    def _exists(self) -> bool:
-        return self._file.exists() and self._file.stat().st_size > 0
-
-    def _locked(self, name: str, what: str) -> LockFile:
-        path = beside(self._file, self._workspace.options.schema if name else None, name, "lock")
-        return self._stack.enter_context(
-            retry_while_busy(lambda: LockFile(path, what), self._workspace)
-        )
+            log.add(run)
 
     @contextmanager
-    def _opened(self, file: str, at_least: float, read_only: bool = False) -> Iterator[RunLog]:
-        workspace = self._workspace
+    def _opened(
+        self, at_least: float, *, at_most: float | None = None, read_only: bool = False
+    ) -> Iterator[RunLog]:
+        """Waits for other runs, and then for so many seconds for any other program."""
+        location, workspace = self.location, self._workspace
         with (
-            _writing,
+            nullcontext() if self._keeps_turn else file_turn(location, workspace, at_most),
             retry_while_busy(
-                lambda: connect(file, workspace, read_only=read_only), workspace, at_least
+                lambda: connect(location, workspace, read_only=read_only),
+                workspace,
+                at_least,
+                at_most,
             ) as database,
         ):
             yield RunLog(database, workspace.options.schema)
@@ -216,7 +224,7 @@ class FileResultLock(ResultLock):
 
 def unpublished(location: str, schema: str | None, name: str) -> Path:
     """Where a result waits that found its DuckDB file busy."""
-    return beside(Path(location).expanduser().resolve(), schema, name, "unpublished.duckdb")
+    return companion_file(location, schema, name, "unpublished.duckdb")
 
 
 def remove_file(database: Path) -> None:

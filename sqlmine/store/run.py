@@ -2,26 +2,30 @@
 
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import Any, Self
 
-from sqlmine.engines import redact_password
+from sqlmine.engines import redact_password, redact_secrets
 from sqlmine.errors import SqlmineError
 from sqlmine.mined import Mined
 from sqlmine.options import Options
 from sqlmine.runtime import memory
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources.source import Reading
 from sqlmine.store.decode import published_codes
 
 # Raise it with any change to the stored layout that this version could misread or damage.
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(kw_only=True)
 class Run:
-    """The fields are the columns of sql/store/create_runs.sql, in order."""
+    """One row of sqlmine_runs, whose columns and their types are these fields.
+
+    A new column is a new field at the end, with None for older runs. The next run adds it.
+    """
 
     run_id: int | None = None
     name: str
@@ -48,6 +52,12 @@ class Run:
     fingerprint: str | None = None
     store: int | None = None  # which tables hold its rows; None if none do
     format_version: int = FORMAT_VERSION
+    read_as: str | None = None
+    skipped_rows: dict[str, int] | None = None  # by reason
+    large_baskets: int | None = None
+
+    # No column: it is for the summary, and users' data is stored only as a result.
+    example_basket: list[str] | None = field(default=None, compare=False, repr=False)
 
     @classmethod
     def from_plain(cls, values: dict[str, Any]) -> Self:
@@ -58,8 +68,14 @@ class Run:
         return cls(**values | parsed)
 
     def plain(self) -> dict[str, Any]:
-        """As JSON can hold it."""
-        return json.loads(json.dumps(asdict(self), default=datetime.isoformat))
+        """Its columns, as JSON can hold them."""
+        columns = {name: getattr(self, name) for name in RUN_COLUMNS}
+        return json.loads(json.dumps(columns, default=datetime.isoformat))
+
+    def note_reading(self, reading: Reading) -> None:
+        self.read_as = storable(reading.description) or None
+        self.skipped_rows = {reason: int(n) for reason, n in reading.skipped_rows.items() if n}
+        self.example_basket = reading.example
 
     def count(self, mined: Mined) -> None:
         catalog, intake = mined.catalog, mined.catalog.intake
@@ -73,6 +89,7 @@ class Run:
         self.groups, self.skipped_groups = len(catalog.baskets), int(catalog.skipped.sum())
         self.rows_read, self.null_baskets = int(intake.rows), int(intake.null_baskets)
         self.null_items, self.repeated_items = int(intake.null_items), int(intake.repeated_items)
+        self.large_baskets = int(intake.large_baskets)
 
     def finish(self, workspace: Workspace, error: BaseException | None = None) -> None:
         workspace.phase(None)
@@ -83,7 +100,8 @@ class Run:
         self.status, self.error = "done", None
         if isinstance(error, Exception):
             kind = "" if isinstance(error, SqlmineError) else f"{type(error).__name__}: "
-            self.status, self.error, self.store = "failed", storable(f"{kind}{error}"), None
+            message = storable(redact_secrets(f"{kind}{error}"))
+            self.status, self.error, self.store = "failed", message, None
         elif error:
             self.status, self.error, self.store = "interrupted", "Stopped by a signal.", None
 
@@ -93,6 +111,9 @@ class Run:
             self.status, self.error = "interrupted", "Its process or its connection ended early."
 
 
+RUN_COLUMNS = [column.name for column in fields(Run) if column.name != "example_basket"]
+
+
 def recorded_options(options: Options) -> dict[str, Any]:
     """The options that were given, as JSON can hold them, without passwords."""
     recorded = {name: _plain(value) for name, value in options.changed().items()}
@@ -100,8 +121,8 @@ def recorded_options(options: Options) -> dict[str, Any]:
         recorded["penalties"] = storable(os.fspath(options.penalties))
     elif not isinstance(options.penalties, str | None):
         recorded["penalties"] = f"<{type(options.penalties).__name__}>"
-    for name in recorded.keys() & {"db", "out", "penalties", "spark"}:
-        recorded[name] = redact_password(recorded[name])
+    for name in recorded.keys() & {"db", "out", "out_parquet", "penalties", "spark", "where"}:
+        recorded[name] = (redact_secrets if name == "where" else redact_password)(recorded[name])
     return recorded
 
 

@@ -1,37 +1,25 @@
 """A result that is published in a database."""
 
 import os
-import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 
-from sqlmine.engines import Database, connect, is_url, quote, redact_password
-from sqlmine.errors import InputError, did_you_mean
+import pyarrow as pa
+
+from sqlmine.engines import Database, adapter_for, connect, is_url, quote, redact_password
+from sqlmine.errors import BusyError, InputError, did_you_mean
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.store.locks import retry_while_busy
-from sqlmine.store.relations import KINDS
+from sqlmine.store import locks
+from sqlmine.store.relations import KINDS, STORED_KINDS, VIEW_KINDS, ResultSchema, stored_kind
 from sqlmine.store.result import Result
-from sqlmine.store.result_lock import BRIEFLY
 from sqlmine.store.run import Run
-from sqlmine.store.run_log import RunLog, view_name
-from sqlmine.store.views import as_kind, stored_kind
+from sqlmine.store.run_log import RunLog, store_name, view_name
+from sqlmine.store.views import as_kind
 
 DEFAULT_DATABASE = "results.duckdb"
-# Most of the words that SQL reserves are too odd for a schema; these are not.
-_RESERVED = {
-    "all",
-    "analyze",
-    "case",
-    "check",
-    "default",
-    "group",
-    "order",
-    "select",
-    "table",
-    "user",
-}
 
 
 def open_result(
@@ -44,79 +32,110 @@ def open_result(
     """The stored result `name`: its current run, or with `run_id` one that --keep has kept."""
     options = Options.parse({"name": name, "db": db, "schema": schema}, needs_threshold=False)
     assert options.db
-    with Workspace(options) as workspace, reading(options.db, schema, workspace) as found:
-        runs = kept_runs(found, name)
+    with Workspace(options) as workspace, reading(options.db, schema, workspace) as log:
+        runs = kept_runs(log, name)
     for run in runs:
         if run_id in (None, run.run_id):
-            return StoredResult(run, options.db, schema, options)
+            return StoredResult(run, options.db, options)
     kept = ", ".join(str(run.run_id) for run in runs)
     raise InputError(f"Run {run_id} of {name!r} is not stored. The runs that are: {kept}.")
 
 
 @contextmanager
 def reading(location: str, schema: str | None, workspace: Workspace) -> Iterator[RunLog]:
-    """A schema as it is at one moment."""
-    database = retry_while_busy(
-        lambda: connect(location, workspace, read_only=True), workspace, BRIEFLY
-    )
+    """The run log of a schema, on a connection that sees one moment of it."""
+    attempt = partial(connect, location, workspace, read_only=True)
+    try:
+        database = attempt()
+    except BusyError:
+        with ExitStack() as turn:
+            with suppress(InputError):  # a reader need not be able to write in the folder
+                turn.enter_context(locks.file_turn(location, workspace))
+            database = locks.retry_while_busy(attempt, workspace, locks.READER_SECONDS)
     with database, database.transaction(snapshot=True):
         yield RunLog(database, schema)
 
 
-def kept_runs(schema: RunLog, name: str) -> list[Run]:
+def kept_runs(log: RunLog, name: str) -> list[Run]:
     """The stored runs of a name that must exist, newest first."""
-    names: list[str] = []
-    if schema.has_runs():
-        if runs := schema.kept(name):
-            return runs
-        names = sorted({run.name for run in schema.kept()})
+    if runs := log.kept(name):
+        return runs
+    names = sorted({run.name for run in log.kept()})
     others = f" It has {', '.join(names[:20])}." if names else ""
     raise InputError(
-        f"There is no result {name!r} in {schema.database.label}."
+        f"There is no result {name!r} in {log.database.label}."
         f"{did_you_mean(name, names) or others} Check the name, --db and --schema."
     )
 
 
 class StoredResult(Result):
-    """It keeps to its own run, which stays readable for as long as --keep keeps it."""
+    """One stored run, which stays readable for as long as --keep keeps it."""
 
-    def __init__(self, run: Run, location: str, schema: str | None, options: Options) -> None:
+    def __init__(self, run: Run, location: str, options: Options) -> None:
         super().__init__(run, options)
         self.location = redact_password(location)
-        self.dialect = "postgres" if is_url(location) else "duckdb"
         self._address = location if is_url(location) else str(Path(location).expanduser().resolve())
-        self._schema = schema
+        self._adapter, self._schema = adapter_for(location), options.schema
+        self.dialect = self._adapter.dialect
 
     def relation(self, kind: str) -> str:
-        parts = [*filter(None, [self._schema]), view_name(self.name, kind, self.dialect)]
-        catalog = Path(self._address).name.partition(".")[0]
-        if self.dialect == "duckdb" and catalog.lower() == (self._schema or "").lower():
-            parts.insert(0, catalog)  # or DuckDB finds the name ambiguous
-        return ".".join(
-            part
-            if re.fullmatch(r"[a-z_][a-z0-9_]*", part) and part not in _RESERVED
-            else quote(part)
-            for part in parts
-        )
+        view = view_name(self.name, kind, self._adapter.longest_name)
+        return self._adapter.name_for_people(self._address, self._schema, view)
 
     @contextmanager
     def _session(self, workspace: Workspace) -> Iterator[Database]:
-        with reading(self._address, self._schema, workspace) as schema:
-            schema.database.alias(relations_of(schema, self.run))
-            yield schema.database
+        with reading(self._address, self._schema, workspace) as log:
+            log.database.alias(relations_of(log, self.run, KINDS))
+            yield log.database
 
 
-def relations_of(schema: RunLog, run: Run) -> dict[str, str]:
-    """A SELECT for each relation of a kept run, and for its row of sqlmine_runs."""
-    kept = [each.started_at for each in kept_runs(schema, run.name)]
+def relations_of(log: RunLog, run: Run, kinds: Iterable[str]) -> dict[str, str]:
+    """A SELECT for each of these relations of a kept run, and for its row of sqlmine_runs."""
+    kept = [each.started_at for each in kept_runs(log, run.name)]
     if run.started_at not in kept or run.store is None:
         raise InputError(
             f"Later runs have replaced run {run.run_id} of {run.name!r}. Open the result again."
         )
-    relations = {"run": f"SELECT * FROM {schema.runs_table} WHERE run_id = {run.run_id}"}
-    for kind in KINDS:
-        if run.started_at == kept[0]:  # through the views, which are what readers are granted
-            relations[kind] = f"SELECT * FROM {schema.view(run.name, kind)}"
-        else:
-            relations[kind] = as_kind(schema, kind, schema.stored_rows(run, stored_kind(kind)))
+    # The current run is read through its views, which are what readers are granted.
+    shown = VIEW_KINDS if run.started_at == kept[0] else ()
+    views = {kind: log.view_name(run.name, kind) for kind in shown}
+    tables = {kind: store_name(run.store, kind) for kind in STORED_KINDS}
+    found = log.catalog([*views.values(), *tables.values()])
+    relations = {"run": log.select_runs(f"run_id = {run.run_id}")}
+    for kind in kinds:
+        table = found.get(tables[stored_kind(kind)])
+        if view := found.get(views.get(kind, "")):
+            rows, columns = f"SELECT * FROM {log.view(run.name, kind)}", view.columns
+        elif table or getattr(run, stored_kind(kind), None):
+            rows = as_kind(log.database, kind, log.stored_rows(run, stored_kind(kind)))
+            columns = table.columns if table and kind in STORED_KINDS else []
+        else:  # a relation that came after the run's format
+            relations[kind] = _no_rows(log.database, kind, run, relations["itemsets"])
+            continue
+        relations[kind] = (
+            _with_later_columns(log.database, kind, rows, columns) if columns else rows
+        )
     return relations
+
+
+def _with_later_columns(database: Database, kind: str, rows: str, present: list[str]) -> str:
+    columns = ResultSchema(pa.string(), (), False).schema(kind)
+    later = [_null(database, column) for column in columns if column.name not in present]
+    return f"SELECT *, {', '.join(later)} FROM ({rows}) AS stored" if later else rows
+
+
+def _no_rows(database: Database, kind: str, run: Run, itemsets: str) -> str:
+    """An empty relation, whose items and groups have the types of those of the itemsets."""
+    groups = tuple(pa.field(name, pa.string()) for name in run.group_columns)
+    like_items = {pa.null(): "items[1]", pa.list_(pa.null()): "items"}
+    columns = (
+        f"{like_items.get(column.type, quote(column.name))} AS {quote(column.name)}"
+        if column.type in like_items or column in groups
+        else _null(database, column)
+        for column in ResultSchema(pa.null(), groups, False).schema(kind)
+    )
+    return f"SELECT {', '.join(columns)} FROM ({itemsets}) AS itemsets WHERE false"
+
+
+def _null(database: Database, column: pa.Field) -> str:
+    return f"CAST(NULL AS {database.type_name(column.type)}) AS {quote(column.name)}"

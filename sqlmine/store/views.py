@@ -1,46 +1,44 @@
 """The public relations of a name. They are views, so that what users build on them lasts."""
 
 import re
+from collections.abc import Iterable
 
 import pyarrow as pa
 
-from sqlmine.errors import BusyError, InputError
-from sqlmine.runtime.workspace import Workspace
+from sqlmine.engines import Database
+from sqlmine.errors import InputError
 from sqlmine.store.differences import latest_difference
-from sqlmine.store.locks import retry_while_busy
-from sqlmine.store.relations import DIFF_KINDS, VIEW_KINDS, ResultSchema
+from sqlmine.store.relations import DIFF_KINDS, STORED_KINDS, VIEW_KINDS, ResultSchema, stored_kind
 from sqlmine.store.run import Run
 from sqlmine.store.run_log import RunLog, store_name
 
-_READERS_PATIENCE = 600  # seconds that a change of views waits for queries that read them
-
 
 class Views:
-    def __init__(self, schema: RunLog, name: str) -> None:
-        self._schema, self._database, self._name = schema, schema.database, name
+    """The views NAME_KIND of one name."""
 
-    def ours(self, store: int | None) -> list[str]:
+    def __init__(self, log: RunLog, name: str) -> None:
+        self._log, self._database, self._name = log, log.database, name
+
+    def existing(self, store: int | None) -> list[str]:
         """The kinds that exist. A relation that does not show this store is refused."""
-        kinds = []
-        for kind in VIEW_KINDS:
-            relation = self._schema.view_name(self._name, kind)
-            if (definition := self._schema.definition(relation)) is None:
-                continue
-            if store is None or not re.search(rf"\b{_table_of(store, kind)}\b", definition):
+        kinds = {self._log.view_name(self._name, kind): kind for kind in VIEW_KINDS}
+        found = self._log.catalog(list(kinds))
+        for relation, entry in found.items():
+            table = store and store_name(store, stored_kind(kinds[relation]))
+            if not (table and re.search(rf"\b{table}\b", entry.definition)):
                 raise InputError(
                     f"{self._database.label} has a relation {relation} that sqlmine did not create "
                     "for this name. Pass another --name or --schema."
                 )
-            kinds.append(kind)
-        return kinds
+        return [kind for relation, kind in kinds.items() if relation in found]
 
-    def changes(self, store: int | None, shape: ResultSchema) -> dict[str, str]:
-        """What each view needs to take this shape: nothing, "create", "extend" or "rebuild"."""
+    def changes(self, store: int | None, result_schema: ResultSchema) -> dict[str, str]:
+        """What views need to get these columns: "create", "extend" or "rebuild"."""
         changes = dict.fromkeys(VIEW_KINDS, "create")
-        for kind in self.ours(store):
-            view = self._schema.view(self._name, kind)
+        for kind in self.existing(store):
+            view = self._log.view(self._name, kind)
             old = self._columns(self._database.columns(view))
-            new = self._columns(shape.schema(kind))
+            new = self._columns(result_schema.schema(kind))
             if old == new:
                 del changes[kind]
             elif old == new[: len(old)]:
@@ -50,73 +48,59 @@ class Views:
                 self.refuse_breaking(kind, "This run changes the columns of", "pass another --name")
         return changes
 
-    def refuse_breaking(self, kind: str, deed: str, cure: str) -> None:
-        relation = self._schema.view_name(self._name, kind)
+    def refuse_breaking(self, kind: str, action: str, cure: str) -> None:
+        """Refuse to change or drop a view on which one of the user's depends."""
+        relation = self._log.view_name(self._name, kind)
         printed = _escaped(relation.replace('"', '""'))
         mention = rf'(?i)[ .(]"?{printed}"?[ ,;)]'
-        values = {"schema": self._schema.name, "relation": relation, "pattern": mention}
+        values = {"schema": self._log.schema, "relation": relation, "pattern": mention}
         if found := self._database.fetch(self._database.sql("store/dependents"), values):
             raise InputError(
-                f"{deed} {relation}, which would break {', '.join(name for (name,) in found)}. "
+                f"{action} {relation}, which would break {', '.join(name for (name,) in found)}. "
                 f"Drop that first, or {cure}."
             )
 
     def showing(
-        self, run: Run, before: Run | None, shape: ResultSchema, changes: dict[str, str]
+        self, run: Run, before: Run | None, result_schema: ResultSchema, changes: dict[str, str]
     ) -> list[str]:
         """The statements that point every view at a run's store."""
-        if before and not self.fits(before, shape):
+        if before and not self.fits(before, result_schema):
             before = None
         statements = []
         for kind in VIEW_KINDS:
-            view = self._schema.view(self._name, kind)
+            view = self._log.view(self._name, kind)
             rebuilt = changes.get(kind) == "rebuild"
             if rebuilt:
                 statements.append(f"DROP VIEW {view}")
             statements.append(f"CREATE OR REPLACE VIEW {view} AS {self._query(kind, run, before)}")
             if rebuilt:
-                values = {"view": view, "columns": shape.schema(kind).names}
+                values = {"view": view, "columns": result_schema.schema(kind).names}
                 grants = self._database.fetch(self._database.sql("store/grants"), values)
                 statements += [grant for (grant,) in grants]
         return statements
 
-    def alter(self, statements: list[str], workspace: Workspace) -> None:
-        """Run statements that lock readers out, without ever deadlocking with one."""
-        database, script = self._database, ";\n".join(statements)
+    def adopting(self, tables: list[str], changes: dict[str, str]) -> list[str]:
+        """The statements that give these tables, and the views made anew, to the name's owner."""
+        views = {kind: self._log.view(self._name, kind) for kind in VIEW_KINDS}
+        new = [views[kind] for kind, change in changes.items() if change != "extend"]
+        values = {"views": list(views.values()), "new_views": new, "tables": tables}
+        return [each for (each,) in self._database.fetch(self._database.sql("store/adopt"), values)]
 
-        def attempt() -> None:
-            try:
-                database.execute(database.sql("store/give_way", statements=script))
-            except BusyError:
-                database.execute("ROLLBACK TO SAVEPOINT give_way")
-                raise
-
-        if script and database.dialect == "postgres":
-            retry_while_busy(attempt, workspace, _READERS_PATIENCE)
-        elif script:
-            database.execute(script)
-
-    def fits(self, run: Run, shape: ResultSchema) -> bool:
-        """Whether a stored run can be compared with one of this shape."""
-        table = self._schema.store(run.store or 0, "gone_itemsets")
-        stored = self._database.columns(table)
-        return self._columns(stored) == self._columns(shape.schema("gone_itemsets"))
+    def fits(self, run: Run, result_schema: ResultSchema) -> bool:
+        """Whether a stored run can be compared with one that has these columns."""
+        keys = [*result_schema.groups, result_schema.schema("itemsets").field("items")]
+        return self._columns(self._log.key_columns(run)) == self._columns(keys)
 
     def _query(self, kind: str, run: Run, before: Run | None) -> str:
         if kind in DIFF_KINDS:
-            return latest_difference(self._schema, stored_kind(kind), before, run)
-        assert run.store is not None
-        table = _table_of(run.store, kind)
+            return latest_difference(self._log, stored_kind(kind), before, run)
+        table = self._log.store_in_view(run.store, stored_kind(kind))
         rows = self._database.sql(
-            "store/current_rows",
-            name=table,
-            table=self._schema.qualified(table),
-            runs=self._schema.runs_table,
-            store=run.store,
+            "store/current_rows", table=table, runs=self._log.table, store=run.store
         )
-        return as_kind(self._schema, kind, rows)
+        return as_kind(self._database, kind, rows)
 
-    def _columns(self, columns: pa.Schema) -> list[tuple[str, str]]:
+    def _columns(self, columns: Iterable[pa.Field]) -> list[tuple[str, str]]:
         cut = self._database.longest_name
         return [
             (
@@ -127,18 +111,9 @@ class Views:
         ]
 
 
-def stored_kind(kind: str) -> str:
-    return "itemsets" if kind == "itemset_items" else kind.removesuffix("_diff")
-
-
-def as_kind(schema: RunLog, kind: str, stored_rows: str) -> str:
-    if kind != "itemset_items":
-        return stored_rows
-    return schema.database.sql("store/itemset_items", itemsets=stored_rows)
-
-
-def _table_of(store: int, kind: str) -> str:
-    return store_name(store, stored_kind(kind))
+def as_kind(database: Database, kind: str, stored_rows: str) -> str:
+    """A SELECT of a relation, given one of the stored rows that it comes from."""
+    return stored_rows if kind in STORED_KINDS else database.sql(f"store/{kind}", rows=stored_rows)
 
 
 def _escaped(text: str) -> str:

@@ -84,3 +84,26 @@ def test_the_work_database_keeps_to_its_workspace(workspace):
         assert limit < workspace.memory_limit
         with database.registered("t", pa.table({"x": [1, 2]})):
             assert database.fetch("SELECT count(*) FROM t a, t b") == [(4,)]
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        "'f.csv'",
+        '"f.csv"',
+        "read_csv('*.csv')",
+        "READ_CSV ( ['f.csv'], header = true)",
+        "read_csv($file)",
+        "read_csv('f' || '.csv')",
+    ],
+)
+def test_relative_paths_start_from_the_workspace(workspace, tmp_path, monkeypatch, files):
+    for folder in ("it's a, [job]", "current"):
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "f.csv").write_text(f"x\n{folder[0]}\n")
+    monkeypatch.chdir(tmp_path / "current")
+    workspace.folder = tmp_path / "it's a, [job]"
+    query = f"SELECT x, 'f.csv' y FROM {files} WHERE 'f.csv' IS NOT DISTINCT FROM 'f.csv'"
+    with work_database(workspace) as database:
+        assert database.fetch(query, {"file": "f.csv"}) == [("i", "f.csv")]
+        assert database.stream(query, {"file": "f.csv"}).read_all()["x"].to_pylist() == ["i"]

@@ -12,7 +12,7 @@ import pyarrow as pa
 import pytest
 
 from sqlmine import InputError
-from sqlmine.engines import connect, literal, quote
+from sqlmine.engines import Steps, connect, literal, quote
 
 AWKWARD = [
     "\ufeffx",
@@ -165,3 +165,27 @@ def test_ctrl_c_stops_a_statement(database, how, has_begun, hearing_ctrl_c):
         finally:
             ended.set()
     assert database.fetch("SELECT 1") == [(1,)]
+
+
+def test_an_instant_of_the_year_1_arrives_in_any_time_zone(database):
+    instant = "TIMESTAMPTZ '0001-01-01 00:00:00+00'"
+    for zone in ("America/New_York", "Asia/Kolkata"):
+        database.execute(f"SET timezone = '{zone}'")
+        row = database.stream(f"SELECT {instant} AS one, ARRAY[{instant}] AS many").read_all()
+        seconds = (datetime(1, 1, 1) - datetime(1970, 1, 1)).total_seconds()
+        assert row["one"].cast(pa.int64()).to_pylist() == [seconds * 10**6]
+        assert row["many"].cast(pa.list_(pa.int64())).to_pylist() == [[seconds * 10**6]]
+
+
+def test_settings_and_temporary_tables_last_for_their_block(database):
+    setting = "SELECT current_setting('{}')::text".format(
+        {"duckdb": "preserve_insertion_order", "postgres": "work_mem"}[database.dialect]
+    )
+    before = database.fetch(setting)
+    with database.configured("engines/work_tables", megabytes=7), Steps(database, "sam") as steps:
+        assert database.fetch(setting) != before
+        table = steps.upload("numbers", n=pa.array([1, 2]))
+        assert steps.count(table) == 2
+    assert database.fetch(setting) == before
+    with pytest.raises(InputError):
+        steps.count(table)

@@ -1,18 +1,22 @@
 """Other processes, killed processes and full disks."""
 
 import json
+import os
 import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
+import duckdb
 import pytest
 
 import sqlmine
 from sqlmine import BusyError
 from sqlmine.cli import main
-from sqlmine.store import result_lock
-from tests.store.helpers import ROOT, other_process, publish, shown_runs, statuses
+from sqlmine.store import locks, result_lock
+from tests.store.helpers import ROOT, execute, other_process, publish, shown_runs, statuses
 
 # Stops with its new rows written and not committed.
 STALLS_WHILE_PUBLISHING = """
@@ -33,8 +37,8 @@ sys.exit(main(sys.argv[2:]))
 
 @pytest.fixture(autouse=True)
 def impatient(monkeypatch):
-    monkeypatch.setattr(result_lock, "BRIEFLY", 0)
-    monkeypatch.setattr(result_lock, "_AFTER_MINING", 0)
+    monkeypatch.setattr(locks, "READER_SECONDS", 0)
+    monkeypatch.setattr(result_lock, "_SECONDS_AFTER_MINING", 0)
 
 
 def meanwhile(action):
@@ -47,9 +51,7 @@ def test_a_killed_run_leaves_the_old_result_and_no_lock(location, tmp_path, monk
     first = publish(location)
     with other_process(STALLS_WHILE_PUBLISHING, location), pytest.raises(BusyError, match="--wait"):
         publish(location)
-    monkeypatch.setattr(
-        result_lock, "_AFTER_A_KILL", 60
-    )  # a busy server is slow to notice the death
+    monkeypatch.setattr(result_lock, "_SECONDS_AFTER_A_KILL", 60)  # a busy server is slow
     assert shown_runs(location) == {first.run.run_id}
     assert {publish(location).run.run_id} == shown_runs(location)
     assert statuses(location) == ["done", "interrupted", "done"]
@@ -134,3 +136,72 @@ def test_long_items_are_published_inside_the_memory_limit(tmp_path):
     summary = json.loads(done.stdout)
     assert summary["itemsets"] == 102_091
     assert (summary["peak_memory"] or 0) <= 512 * 2**20
+
+
+def can_write(file):
+    """Whether another process can open the file for writing."""
+    opens = "import duckdb, sys; duckdb.connect(sys.argv[1])"
+    return not subprocess.run([sys.executable, "-c", opens, file], capture_output=True).returncode
+
+
+@pytest.mark.parametrize("how", ["connect", "read_only", "attach", "link"])
+def test_the_callers_lock_on_the_file_outlasts_every_use(tmp_path, how):
+    file = tmp_path / "test.duckdb"
+    execute(str(file), "CREATE TABLE lines AS SELECT 1 AS id, 'a' AS sku")
+    publish(file)
+    publish(file)
+    (link := tmp_path / "link.duckdb").symlink_to(file)
+    columns = {"db": file, "basket": "id", "item": "sku"}
+    uses = [
+        lambda: sqlmine.mine("lines", min_count=1, **columns),
+        lambda: sqlmine.mine("lines", min_count=1, out=tmp_path / "other.duckdb", **columns),
+        lambda: sqlmine.count("lines", [["a"]], **columns),
+        lambda: publish(file),
+        lambda: sqlmine.open("shop", file).itemsets(),
+        lambda: sqlmine.diff("shop", file).itemsets(),
+        lambda: sqlmine.runs(db=file),
+    ]
+    mistakes = [
+        lambda: sqlmine.mine("lines", min_count=1, **columns | {"item": "typo"}),
+        lambda: sqlmine.mine(file, min_count=1),
+        lambda: sqlmine.export("shop", file, format="csv", db=file),
+    ]
+    path = {"attach": ":memory:", "link": link}.get(how, file)
+    with duckdb.connect(path, read_only=how == "read_only") as theirs:
+        if how == "attach":
+            theirs.execute(f"ATTACH '{file}'")
+        for use in uses:
+            with suppress(BusyError) if how in ("attach", "read_only") else nullcontext():
+                use()
+        for mistake in mistakes:
+            with pytest.raises(sqlmine.SqlmineError):
+                mistake()
+        assert not can_write(file)
+    assert can_write(file)
+
+
+def test_a_failed_run_never_cuts_a_file(tmp_path, monkeypatch):
+    execute(file := str(tmp_path / "test.duckdb"), "CREATE TABLE lines AS SELECT 1 id, 'a' sku")
+    monkeypatch.setattr(os, "truncate", pytest.fail)
+    with Path(file).open("ab") as beyond_the_last_block:
+        beyond_the_last_block.write(bytes(2**20))
+    with pytest.raises(sqlmine.InputError, match="typo"):
+        sqlmine.mine("lines", db=file, basket="id", item="typo", min_count=1, name="shop")
+    assert statuses(file) == ["failed"]
+
+
+@pytest.mark.parametrize("waiter", ["run", "run of a table", "reader"])
+def test_others_wait_for_a_run_that_has_the_file_however_slow_it_is(tmp_path, waiter):
+    first = publish(file := str(tmp_path / "test.duckdb"), name="other")
+    wait = {
+        "run": lambda: publish(file, name="other"),
+        "run of a table": lambda: sqlmine.mine(
+            "other_itemsets", db=file, item="items", min_count=1
+        ),
+        "reader": lambda: sqlmine.open("other", file),
+    }[waiter]
+    with ThreadPoolExecutor() as pool, other_process(STALLS_WHILE_PUBLISHING, file):
+        waiting = pool.submit(wait)
+        with pytest.raises(TimeoutError):
+            waiting.result(0.5)
+    assert waiting.result().run.run_id == first.run.run_id + (waiter != "reader")

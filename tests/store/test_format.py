@@ -7,39 +7,92 @@ import pytest
 
 import sqlmine
 from sqlmine import InputError
-from tests.store.helpers import execute, fetch, publish, shown_runs
+from sqlmine.engines import is_url
+from sqlmine.store.relations import KINDS
+from tests.store.helpers import execute, fetch, publish, shown_runs, statuses
 
 
 @pytest.fixture
-def format_1(tmp_path):
-    """Made by `publish(file, 2)` and then `publish(file, 3, "ab")`."""
-    packed = Path(__file__).with_name("format_1.duckdb.gz").read_bytes()
-    (file := tmp_path / "old.duckdb").write_bytes(gzip.decompress(packed))
-    return str(file)
+def format_1(location):
+    """What version 0.1.0 stored for `publish(location, 2)`, `publish(location, 3, "ab")` and, as
+    `stores` in the schema `mining`, the baskets {1, 2} and {1} of the store x with a penalty."""
+    file = Path(__file__).with_name("format_1.sql.gz" if is_url(location) else "format_1.duckdb.gz")
+    content = gzip.decompress(file.read_bytes())
+    if is_url(location):
+        execute(location, content.decode())
+    else:
+        Path(location).write_bytes(content)
+    return location
 
 
-def test_format_1_can_be_read(format_1):
+def test_format_1_is_read_whole_and_left_unchanged(format_1):
     result = sqlmine.open("shop", format_1)
     assert (result.run.format_version, result.run.run_id, result.run.baskets) == (1, 2, 3)
     assert sorted(result.itemsets()["items"].to_pylist()) == [["a"], ["a", "b"], ["b"]]
     assert result.rules()["confidence"].to_pylist() == [1, 1]
     assert sqlmine.open("shop", format_1, run_id=1).itemsets()["count"].to_pylist() == [2] * 7
-    gone = "SELECT count(*) FROM shop_itemsets_diff WHERE change = 'gone'"
-    assert fetch(format_1, gone) == [(4,)]
+    assert sqlmine.diff("shop", format_1).counts()["itemsets"]["gone"] == 4
+    assert sqlmine.runs(db=format_1)["read_as"].to_pylist() == [None, None]
+    grouped = sqlmine.open("stores", format_1, "mining")
+    weighted = grouped.sql("SELECT store, items, weighted_count FROM itemsets ORDER BY items")
+    assert [tuple(row.values()) for row in weighted.to_pylist()] == [
+        ("x", [1], 2),
+        ("x", [1, 2], 1.5),
+        ("x", [2], 1.5),
+    ]
+    with pytest.raises(InputError, match="read_as"):
+        fetch(format_1, "SELECT read_as FROM sqlmine_runs")
+
+
+def test_format_1_has_the_relations_and_columns_of_today(format_1):
+    today = publish(format_1, schema="today")
+    for run_id in (1, 2):
+        old = sqlmine.open("shop", format_1, run_id=run_id)
+        for query in (f'SELECT * FROM "{kind}"' for kind in KINDS):
+            assert old.sql(query).schema == today.sql(query).schema
+        assert old.sql("SELECT * FROM run").schema.names == list(today.run.plain())
 
 
 def test_format_1_can_be_replaced_and_dropped(format_1):
-    publish(format_1)
-    assert shown_runs(format_1) == {3}
+    execute(format_1, "CREATE VIEW my_runs AS SELECT * FROM sqlmine_runs")
+    execute(format_1, "CREATE VIEW my_rules AS SELECT * FROM shop_rules")
+    if is_url(format_1):
+        execute(format_1, "CREATE PUBLICATION everything FOR ALL TABLES")
+    for run_id in (3, 4, 5):
+        publish(format_1)
+        assert shown_runs(format_1) == {run_id}
+        assert fetch(format_1, "SELECT count(*), min(run_id) FROM my_rules") == [(9, run_id)]
+    assert fetch(format_1, "SELECT count(*) FROM my_runs") == [(5,)]
+    runs = "SELECT format_version, large_baskets FROM sqlmine_runs ORDER BY run_id"
+    assert fetch(format_1, runs) == [(1, None)] * 2 + [(2, 0)] * 3
+    execute(format_1, "DROP VIEW my_rules")
     sqlmine.drop("shop", format_1)
-    assert fetch(format_1, "SHOW TABLES") == [("sqlmine_runs",)]
+    assert statuses(format_1) == ["done"] * 5
+
+
+def test_a_store_that_lacks_a_relation_and_a_column_opens_and_is_replaced(location):
+    """As one of today will, once a later version has more."""
+    store = [publish(location, min_confidence=None) for _ in range(2)][-1].run.store
+    whole = {kind: sqlmine.open("shop", location).sql(f"SELECT * FROM {kind}") for kind in KINDS}
+    execute(
+        location,
+        f"""DROP VIEW shop_rules; DROP VIEW shop_groups;
+        ALTER TABLE sqlmine_groups_{store} DROP COLUMN skipped;
+        DROP VIEW shop_rules_diff; DROP TABLE sqlmine_rules_{store}""",
+    )
+    old = sqlmine.open("shop", location)
+    assert old.sql("SELECT * FROM rules") == whole["rules"]
+    assert old.sql("SELECT baskets, skipped FROM groups").to_pylist() == [
+        {"baskets": 1, "skipped": None}
+    ]
+    assert {publish(location, keep=0).run.run_id} == shown_runs(location)
 
 
 def test_a_newer_format_is_refused(location):
     first = publish(location)
     execute(location, "UPDATE sqlmine_runs SET format_version = format_version + 1")
     for use in (sqlmine.open, sqlmine.runs, sqlmine.drop, lambda _, db: publish(db)):
-        with pytest.raises(InputError, match=r"format_version 2.*Upgrade"):
+        with pytest.raises(InputError, match=r"format_version 3.*Upgrade"):
             use("shop", location)
     assert shown_runs(location) == {first.run.run_id}
 

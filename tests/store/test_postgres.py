@@ -15,14 +15,25 @@ from tests.store.helpers import execute, fetch, publish, seen_runs, shown_runs, 
 
 
 @pytest.fixture
-def analyst(postgres_url):
-    """The name and URL of a role with no privileges."""
-    name, password = f"Analyst_{secrets.token_hex(4)}", secrets.token_hex(8)
-    execute(postgres_url, f"""CREATE ROLE "{name}" LOGIN PASSWORD '{password}'""")
+def new_role(postgres_url):
+    """Makes a role with no privileges, and gives its name and URL."""
+    roles = []
     execute(postgres_url, "REVOKE CREATE ON SCHEMA public FROM PUBLIC")
-    url = make_url(postgres_url).set(username=name, password=password)
-    yield f'"{name}"', url.render_as_string(hide_password=False)
-    execute(postgres_url, f'DROP OWNED BY "{name}" CASCADE; DROP ROLE "{name}"')
+
+    def create(clauses=""):
+        name, password = f"Analyst_{secrets.token_hex(4)}", secrets.token_hex(8)
+        execute(postgres_url, f"""CREATE ROLE "{name}" LOGIN PASSWORD '{password}' {clauses}""")
+        roles.append(f'"{name}"')
+        url = make_url(postgres_url).set(username=name, password=password)
+        return roles[-1], url.render_as_string(hide_password=False)
+
+    yield create
+    execute(postgres_url, "DROP OWNED BY {0} CASCADE; DROP ROLE {0}".format(", ".join(roles)))
+
+
+@pytest.fixture
+def analyst(new_role):
+    return new_role()
 
 
 def test_an_old_snapshot_sees_one_whole_run(postgres_url):
@@ -111,8 +122,8 @@ def test_a_read_only_role_can_be_mined_from(postgres_url, analyst):
 def test_a_lost_connection_is_explained_and_recorded(postgres_url, monkeypatch):
     first = publish(postgres_url)
 
-    def cut_off(schema, *_):
-        schema.database.execute("SELECT pg_terminate_backend(pg_backend_pid())")
+    def cut_off(log, *_):
+        log.database.execute("SELECT pg_terminate_backend(pg_backend_pid())")
 
     monkeypatch.setattr(publishing, "_expire", cut_off)
     with pytest.raises(RunError, match="Lost the connection"):
@@ -134,3 +145,56 @@ def test_large_results_are_indexed_unless_an_item_is_too_long(postgres_url, monk
     for _ in range(3):
         publish(postgres_url, items="abcdef")
     assert fetch(postgres_url, indexes) == [(2,)]
+
+
+@pytest.mark.parametrize("who", ["member", "superuser"])
+@pytest.mark.parametrize("change", [{"penalty": 0.5, "min_confidence": None}, {"items": [1, 2]}])
+def test_a_result_stays_with_its_owner_whoever_replaces_it(postgres_url, new_role, who, change):
+    (owner, owner_url), (reader, reader_url) = new_role(), new_role()
+    other_url = new_role(f"IN ROLE {owner}")[1] if who == "member" else postgres_url
+    execute(postgres_url, f"GRANT CREATE ON SCHEMA public TO {owner}")
+    publish(owner_url)
+    views = ", ".join(f"shop_{kind}" for kind in ("itemsets", "itemsets_diff"))
+    execute(owner_url, f"GRANT SELECT ON {views} TO {reader}")
+    for url in (other_url, owner_url, other_url):
+        run = publish(url, **change).run
+        for each in (owner_url, reader_url):
+            assert fetch(each, "SELECT DISTINCT run_id FROM shop_itemsets") == [(run.run_id,)]
+            assert fetch(each, "SELECT 1 FROM shop_itemsets_diff WHERE change = 'gone'") == []
+    sqlmine.drop("shop", owner_url)
+
+
+def test_results_can_be_replaced_under_a_publication(postgres_url):
+    execute(postgres_url, "CREATE PUBLICATION everything FOR ALL TABLES")
+    for copies in range(1, 5):
+        assert {publish(postgres_url, copies).run.run_id} == shown_runs(postgres_url)
+    assert fetch(postgres_url, "SELECT DISTINCT run_id FROM sqlmine_items_1 ORDER BY 1") == [
+        (3,),
+        (4,),
+    ]
+
+
+@pytest.mark.parametrize("algorithm", ["lcm", "sam"])
+def test_a_rerun_needs_two_connections(postgres_url, new_role, algorithm):
+    role, url = new_role("CONNECTION LIMIT 2")
+    execute(postgres_url, f"GRANT CREATE ON SCHEMA public TO {role}")
+    execute(url, "CREATE TABLE lines AS SELECT 1 AS id, unnest(ARRAY['a', 'b']) AS sku")
+    options = {"db": url, "basket": "id", "item": "sku", "min_count": 1, "algorithm": algorithm}
+    sqlmine.mine("lines", **options)
+    execute(url, "DELETE FROM lines WHERE sku = 'b'")
+    sqlmine.mine("lines", **options)
+    assert fetch(url, "SELECT new_count FROM lines_itemsets_diff") == [(0,), (0,)]
+    with connect(url), connect(url), pytest.raises(RunError, match="two connections"):
+        publish(url)
+
+
+def test_a_role_that_may_not_migrate_the_log_still_publishes(postgres_url, analyst):
+    role, url = analyst
+    publish(postgres_url)
+    execute(postgres_url, "ALTER TABLE sqlmine_runs DROP read_as, DROP large_baskets")
+    execute(postgres_url, f"GRANT CREATE ON SCHEMA public TO {role}")
+    execute(postgres_url, f"GRANT SELECT, INSERT, UPDATE ON sqlmine_runs TO {role}")
+    publish(url, name="theirs")
+    assert sqlmine.open("theirs", url).run.large_baskets is None
+    assert publish(postgres_url).run.run_id == 3
+    assert sqlmine.open("shop", postgres_url).run.large_baskets == 0

@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import duckdb
@@ -12,6 +13,8 @@ import sqlmine
 from sqlmine import InputError, LimitError
 from sqlmine.cli import main
 from sqlmine.engines import connect, is_url
+from sqlmine.sources import open_source
+from sqlmine.store import open_destination
 from tests.store.helpers import execute, fetch, publish, shown_runs, statuses
 
 TABLES = "SELECT table_name FROM information_schema.tables WHERE table_schema = current_schema()"
@@ -226,3 +229,43 @@ def test_a_renamed_file_can_be_attached(tmp_path):
     with connect(str(tmp_path / "other.duckdb")) as database:
         database.execute(f"ATTACH '{tmp_path / 'new.duckdb'}' AS theirs")
         assert database.fetch("SELECT count(*) FROM theirs.mining.shop_itemset_items") == [(12,)]
+
+
+def test_no_two_stores_share_a_name_that_a_view_could_mistake(tmp_path):
+    """DuckDB 1.0 and 1.1 look for a view's table in the reader's own schema first."""
+    places = [("one", None), ("one", "mining"), ("two", None)]
+    for file, schema in places:
+        publish(tmp_path / file, schema=schema)
+    query = "SELECT table_name FROM duckdb_tables() WHERE table_name LIKE 'sqlmine_itemsets%'"
+    names = {name for file in ("one", "two") for name in fetch(str(tmp_path / file), query)}
+    assert len(names) == len(places)
+
+
+def test_a_secret_in_a_query_is_neither_stored_nor_logged(location, caplog):
+    caplog.set_level("DEBUG", "sqlmine.sql")
+    execute(location, "CREATE TABLE lines AS SELECT 1 id, 'a' sku, 'hunter2' AS password, 1 AS pwd")
+    caplog.clear()
+    options = {"db": location, "basket": "id", "item": "sku", "min_count": 1}
+    for _ in range(2):
+        sqlmine.mine("SELECT id, sku FROM lines WHERE password = 'hunter2'", **options)
+    with pytest.raises(InputError) as refusal:  # the database quotes the text that is no number
+        sqlmine.mine("SELECT id, sku FROM lines WHERE pwd = 'hunter2'", name="shop", **options)
+    assert statuses(location) == ["done", "done", "failed"]
+    assert "hunter2" not in f"{refusal.value} {sqlmine.runs(db=location).to_pylist()} {caplog.text}"
+
+
+def test_how_a_source_was_read_is_recorded_without_its_example(location, workspace):
+    workspace.options = replace(workspace.options, out=location, name="shop")
+    with (
+        pytest.raises(LimitError),
+        open_destination(workspace) as destination,
+        open_source([["tea"]], workspace) as source,
+    ):
+        run = destination.claim(source).run
+        source.reading.description, source.reading.example = "lists", ["tea"]
+        source.reading.skipped_rows["blank"] += 2
+        raise LimitError
+    [row] = sqlmine.runs(db=location).to_pylist()
+    assert (row["read_as"], json.loads(row["skipped_rows"])) == ("lists", {"blank": 2})
+    assert run.example_basket == ["tea"]
+    assert "tea" not in str(row)

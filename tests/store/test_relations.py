@@ -11,7 +11,7 @@ import pyarrow as pa
 import pytest
 
 import sqlmine
-from sqlmine.store import decoded
+from sqlmine.store import decode
 from tests import naive
 
 
@@ -28,8 +28,8 @@ def counts(table):
 
 @pytest.mark.parametrize("longest", [3, 200])
 def test_relations_agree_with_the_definitions(out, longest, monkeypatch):
-    monkeypatch.setattr(decoded, "_PIECE_BYTES", 300)
-    monkeypatch.setattr(decoded, "_PIECE_ROWS", 50)
+    monkeypatch.setattr(decode, "_PIECE_BYTES", 300)
+    monkeypatch.setattr(decode, "_PIECE_ROWS", 50)
     rng = random.Random(longest)
     names = [*"abcde", "z" * longest]
     stores = {

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import Any
 
 import duckdb
 import pyarrow as pa
 
 from sqlmine.engines.database import BATCH_ROWS, CHECK_SECONDS, Database, Values
-from sqlmine.engines.sql_text import quote
+from sqlmine.engines.sql_text import paths_from, quote, quote_if_needed
 from sqlmine.errors import BusyError, InputError, LimitError, RunError, SqlmineError
 from sqlmine.options.values import MIB
 from sqlmine.runtime.workspace import Workspace
@@ -28,10 +29,11 @@ _BAD_INPUT = (
     "Out of Range Error",
     "Parser Error",
 )
+_type_names: dict[pa.DataType, str] = {}
 
 
 class DuckDB(Database):
-    """An instance that is not `ours` is the caller's, and keeps its memory limit and threads."""
+    """A connection to DuckDB. An instance that is not `ours` keeps its caller's settings."""
 
     dialect = "duckdb"
     temporary_schema = "temp.main"
@@ -74,16 +76,29 @@ class DuckDB(Database):
         schema = _with_uuids(reader.schema, uuids)
 
         def batches() -> Iterator[pa.RecordBatch]:
-            with self._redacting(sql), reader:
+            with self._explaining(sql), reader:
                 while (batch := self._interruptibly(lambda: next(reader, None))) is not None:
                     yield batch.cast(schema) if uuids else batch
 
         return pa.RecordBatchReader.from_batches(schema, batches())
 
     def type_name(self, kind: pa.DataType) -> str:
-        no_rows = pa.Table.from_batches([], pa.schema([("value", kind)]))
-        with self.translating():
-            return str(self.connection.from_arrow(no_rows).types[0])
+        if kind not in _type_names:
+            no_rows = pa.Table.from_batches([], pa.schema([("value", kind)]))
+            with self.translating():
+                _type_names[kind] = str(self.connection.from_arrow(no_rows).types[0])
+        return _type_names[kind]
+
+    def name_in_view(self, *parts: str) -> str:
+        # Not qualified, so that the view still works when the file is renamed or attached.
+        return quote(parts[-1])
+
+    @classmethod
+    def name_for_people(cls, location: str, schema: str | None, relation: str) -> str:
+        name = super().name_for_people(location, schema, relation)
+        catalog = Path(location).name.partition(".")[0]
+        ambiguous = catalog.lower() == (schema or "").lower()
+        return f"{quote_if_needed(catalog)}.{name}" if ambiguous else name
 
     def insert(self, table: str, rows: pa.RecordBatchReader, *, fresh: bool = False) -> None:
         with self.registered("sqlmine_incoming", rows):
@@ -124,11 +139,17 @@ class DuckDB(Database):
 
     def _execute(self, sql: str, values: Values, *, fetch: bool) -> list[tuple[Any, ...]]:
         def run() -> list[tuple[Any, ...]]:
-            for statement in self.connection.extract_statements(sql):
+            for statement in self.connection.extract_statements(self._anchored(sql, values)):
                 self.connection.execute(statement, _used_by(statement, values) or None)
             return self.connection.fetchall() if fetch else []
 
         return self._interruptibly(run)
+
+    def _anchored(self, sql: str, values: Values) -> str:
+        """DuckDB looks in the working directory first, whatever its file_search_path says."""
+        if not self._workspace or self._workspace.folder == Path.cwd():
+            return sql
+        return paths_from(self._workspace.folder, sql, values or {})
 
     def _interruptibly[T](self, work: Callable[[], T]) -> T:
         """DuckDB looks for signals only between tasks, which can last minutes. So it works on
@@ -146,6 +167,7 @@ class DuckDB(Database):
 
     def _relation(self, sql: str, values: Values) -> tuple[Any, dict[int, pa.DataType]]:
         """The query with its UUID columns as bytes, since DuckDB would export them as text."""
+        sql = self._anchored(sql, values)
         statements = self.connection.extract_statements(sql)
         if len(statements) != 1 or statements[0].type not in (
             duckdb.StatementType.SELECT,

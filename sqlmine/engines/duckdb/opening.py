@@ -1,9 +1,5 @@
 """Opens DuckDB: a private instance, or a file that this process may have open already."""
 
-import fcntl
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +25,7 @@ def open_private(workspace: Workspace) -> DuckDB:
 
 
 def open_file(location: str, workspace: Workspace | None, read_only: bool) -> DuckDB:
+    """A file, which is created if need be. The caller sees to it that no two runs do so at once."""
     path = Path(location).expanduser().resolve()
     if read_only and not path.is_file():
         raise InputError(f"There is no DuckDB file {location}. Check the path.")
@@ -38,30 +35,17 @@ def open_file(location: str, workspace: Workspace | None, read_only: bool) -> Du
         )
     if read_only or (path.exists() and path.stat().st_size):
         return _join(path, location, workspace, read_only)
-    with _creating(path):
-        return _join(path, location, workspace, read_only)
-
-
-@contextmanager
-def _creating(path: Path) -> Iterator[None]:
-    """DuckDB refuses an empty file, as mktemp leaves one, and a full disk would leave a stub."""
-    folder = os.open(path.parent, os.O_RDONLY)
+    # DuckDB refuses an empty file, as mktemp leaves one, and a full disk would leave a stub.
+    mode = path.stat().st_mode if path.exists() else None
+    path.unlink(missing_ok=True)
     try:
-        fcntl.flock(folder, fcntl.LOCK_EX)  # or the empty file might be another run's new one
-        mode = path.stat().st_mode if path.exists() else None
-        if mode and path.stat().st_size:
-            yield
-            return
+        database = _join(path, location, workspace, read_only)
+    except RunError:
         path.unlink(missing_ok=True)
-        try:
-            yield
-        except RunError:
-            path.unlink(missing_ok=True)
-            raise
-        if mode:
-            path.chmod(mode)
-    finally:
-        os.close(folder)
+        raise
+    if mode:
+        path.chmod(mode)
+    return database
 
 
 def _join(path: Path, location: str, workspace: Workspace | None, read_only: bool) -> DuckDB:
@@ -92,7 +76,7 @@ def _configured(connection: Any, label: str, workspace: Workspace | None, *, our
     try:
         # Or a missing table would be looked up among Python's variables.
         database.execute("SET python_enable_replacements = false; SET enable_progress_bar = false")
-        if workspace:
+        if workspace:  # for paths that the statement computes
             database.execute(f"SET file_search_path = {literal(str(workspace.folder))}")
         if workspace and ours:
             [(folder,)] = database.fetch("SELECT current_setting('temp_directory')")

@@ -1,22 +1,29 @@
 """Between Arrow and the text of PostgreSQL's COPY, a whole column at a time."""
 
 import binascii
-from functools import cache
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv, json
 
-from sqlmine.engines.postgres.types import PLAIN_NUMERIC, type_name
+from sqlmine.engines.postgres.types import type_name
 from sqlmine.errors import InputError
 from sqlmine.runtime.arrays import to_arrow, to_numpy
+from sqlmine.runtime.text import PLAIN_NUMERIC, concatenated, joined, texts
 
+_INSTANT = pa.timestamp("us", "UTC")
 _JSON_LISTS = json.ParseOptions(explicit_schema=pa.schema([("v", pa.list_(pa.string()))]))
 
 
 def selected(column: str, kind: pa.DataType, round_numerics: bool) -> str:
     """The expression that gives a column in the form that `from_csv` reads."""
+    # In UTC, since Arrow cannot parse the offsets that other zones had in old times.
+    if kind == _INSTANT:
+        return _in_utc(column)
+    if kind == pa.list_(_INSTANT):
+        each = f"ARRAY(SELECT {_in_utc('t')} FROM unnest({column}) AS t)"
+        column = f"(CASE array_ndims({column}) WHEN 1 THEN {each} ELSE {column}::text[] END)"
     if pa.types.is_list(kind):  # as JSON, which Arrow can parse
         return f"""'{{"v":' || coalesce(to_json({column}::text[]), 'null') || '}}'"""
     if kind == PLAIN_NUMERIC and round_numerics:
@@ -24,9 +31,13 @@ def selected(column: str, kind: pa.DataType, round_numerics: bool) -> str:
     return column
 
 
+def _in_utc(instant: str) -> str:
+    return f"({instant} AT TIME ZONE 'UTC')::text || 'Z'"
+
+
 def from_csv(rows: bytearray, schema: pa.Schema) -> list[pa.RecordBatch]:
     names = [str(position) for position in range(len(schema))]
-    texts = csv.read_csv(
+    table = csv.read_csv(
         pa.BufferReader(rows),
         csv.ReadOptions(column_names=names, use_threads=False, block_size=len(rows) + 1),
         csv.ParseOptions(newlines_in_values=True, ignore_empty_lines=False),
@@ -40,14 +51,14 @@ def from_csv(rows: bytearray, schema: pa.Schema) -> list[pa.RecordBatch]:
     )
     return [
         pa.RecordBatch.from_arrays(list(map(_parsed_column, batch.columns, schema)), schema=schema)
-        for batch in texts.to_batches()
+        for batch in table.to_batches()
     ]
 
 
 def to_csv(batch: pa.RecordBatch) -> memoryview:
-    texts = pa.RecordBatch.from_arrays(list(map(_printed, batch.columns)), batch.schema.names)
+    printed = pa.RecordBatch.from_arrays(list(map(_printed, batch.columns)), batch.schema.names)
     sink = pa.BufferOutputStream()
-    csv.write_csv(texts, sink, csv.WriteOptions(include_header=False))
+    csv.write_csv(printed, sink, csv.WriteOptions(include_header=False))
     return memoryview(sink.getvalue()).cast("B")
 
 
@@ -75,7 +86,7 @@ def _parsed(text: pa.Array, kind: pa.DataType) -> pa.Array:
     if kind == pa.binary():
         return _from_hex(pc.utf8_slice_codeunits(text, 2))
     if pa.types.is_time(kind):
-        return _joined("1970-01-01 ", text).cast(pa.timestamp("us")).cast(kind)
+        return concatenated("1970-01-01 ", text).cast(pa.timestamp("us")).cast(kind)
     return text.cast(kind)
 
 
@@ -88,7 +99,7 @@ def _printed(values: pa.Array) -> pa.Array:
     if kind == pa.uuid():
         return _to_hex(values.storage)
     if type_name(kind) == "bytea":
-        return _joined("\\x", _to_hex(values))
+        return concatenated("\\x", _to_hex(values))
     if kind == PLAIN_NUMERIC:  # without the zeros that reading added
         return pc.replace_substring_regex(values.cast(pa.string()), r"\.0*$|(\.\d*[1-9])0+$", r"\1")
     if pa.types.is_timestamp(kind):  # the cast refuses nanoseconds, which the server would round
@@ -102,11 +113,8 @@ def _printed_lists(lists: pa.ListArray) -> pa.Array:
     if not pa.types.is_integer(lists.type.value_type):
         for special in '\\"':
             values = pc.replace_substring(values, special, "\\" + special)
-        values = _joined('"', values, '"')
-    elements = pa.ListArray.from_arrays(
-        to_arrow(offsets - offsets[0]), pc.coalesce(values, _scalar("NULL")), mask=lists.is_null()
-    )
-    return _joined("{", pc.binary_join(elements, _scalar(",")), "}")
+        values = concatenated('"', values, '"')
+    return concatenated("{", joined(lists, pc.coalesce(values, texts(["NULL"])[0]), ","), "}")
 
 
 def _to_hex(values: pa.Array) -> pa.Array:
@@ -133,15 +141,3 @@ def _offsets(text: pa.Array) -> np.ndarray:
 def _all_bytes(text: pa.Array) -> pa.Buffer:
     offsets = _offsets(text)
     return (text.buffers()[2] or pa.py_buffer(b""))[int(offsets[0]) : int(offsets[-1])]
-
-
-def _joined(*parts: str | pa.Array) -> pa.Array:
-    arguments = (_scalar(part) if isinstance(part, str) else part for part in (*parts, ""))
-    return pc.binary_join_element_wise(*arguments)
-
-
-@cache
-def _scalar(text: str) -> pa.Scalar:
-    # pa.scalar() would import pandas.
-    offsets = pa.py_buffer(np.array([0, len(text)], np.int32))
-    return pa.Array.from_buffers(pa.string(), 1, [None, offsets, pa.py_buffer(text.encode())])[0]

@@ -16,6 +16,7 @@ from sqlmine.engines.passwords import redact_password
 from sqlmine.engines.postgres import copy_text, types
 from sqlmine.engines.postgres.opening import open_connection, translating
 from sqlmine.engines.sql_text import parameter_names, quote, replace_parameters, single_statement
+from sqlmine.errors import SqlmineError
 from sqlmine.runtime.workspace import Workspace
 
 _CHUNK_BYTES = 2 * 2**20
@@ -24,9 +25,13 @@ _SELECT = re.compile(r"[\s(]*(SELECT|WITH)\b", re.IGNORECASE)
 
 
 class Postgres(Database):
+    """A connection to a PostgreSQL server."""
+
     dialect = "postgres"
     temporary_schema = "pg_temp"
     longest_name = 63
+    json_type = "jsonb"
+    ddl_blocks_readers = True
     subquery_fence = "OFFSET 0"
     _begin_snapshot = "BEGIN ISOLATION LEVEL REPEATABLE READ"
 
@@ -75,6 +80,14 @@ class Postgres(Database):
     def alias(self, queries: Mapping[str, str]) -> None:
         # Kept for a WITH clause, since a replica or a read-only role can create no view.
         self._aliases |= queries
+
+    def ddl_with_lock_timeout(self, statements: str) -> None:
+        try:
+            self.execute(self.sql("engines/ddl_with_lock_timeout", statements=statements))
+        except SqlmineError:
+            with suppress(SqlmineError):
+                self.execute("ROLLBACK TO SAVEPOINT before_ddl")
+            raise
 
     def text_order(self, expression: str) -> str:
         if self.connection.info.parameter_status("server_encoding") == "UTF8":

@@ -3,9 +3,7 @@
 import pyarrow as pa
 
 from sqlmine.errors import InputError
-
-# Stands for a numeric that declares no scale, or more digits than DuckDB and Arrow share.
-PLAIN_NUMERIC = pa.decimal128(38, 10)
+from sqlmine.runtime.text import PLAIN_NUMERIC
 
 _BOTH_WAYS = {
     "bool": pa.bool_(),
@@ -62,14 +60,3 @@ def type_name(kind: pa.DataType) -> str:
     if pa.types.is_fixed_size_binary(kind):
         return "bytea"
     raise InputError(f"PostgreSQL cannot store values of type {kind}. Cast the column to text.")
-
-
-def unpadded(values: pa.Array) -> pa.Array:
-    """Plain numerics as text, without the zeros that Arrow's scale adds. The rest is unchanged."""
-    if values.type == pa.list_(PLAIN_NUMERIC):
-        return pa.ListArray.from_arrays(values.offsets, unpadded(values.values))
-    if values.type != PLAIN_NUMERIC:
-        return values
-    coded = values.dictionary_encode()
-    spelt = [f"{number:f}".rstrip("0").rstrip(".") for number in coded.dictionary.to_pylist()]
-    return pa.array(spelt, pa.string()).take(coded.indices)

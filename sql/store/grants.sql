@@ -1,2 +1,0 @@
--- Gives no statements: DuckDB has no grants for a view to lose.
-SELECT NULL WHERE false;

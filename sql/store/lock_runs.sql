@@ -1,1 +1,0 @@
--- Does nothing: a DuckDB file has one writer, so there is no race to create sqlmine_runs.

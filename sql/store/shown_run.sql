@@ -1,0 +1,2 @@
+-- An expression for a view: the id of the only run of a store.
+CAST({run_id} AS bigint)

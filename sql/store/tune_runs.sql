@@ -1,1 +1,0 @@
--- Does nothing: DuckDB uses sqlmine_runs as create_runs.sql makes it.

@@ -5,7 +5,7 @@ import sys
 from contextlib import suppress
 
 from sqlmine.errors import SqlmineError
-lazy from sqlmine.engines.passwords import redact_secrets
+lazy from sqlmine.runtime.passwords import redact_secrets
 
 ERASE_LINE = "\r\x1b[K"
 

@@ -6,10 +6,10 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from sqlmine.engines.database import Database
-from sqlmine.engines.passwords import is_url, redact_password, redact_secrets
 from sqlmine.engines.sql_text import literal, parameter_names, quote, replace_parameters
 from sqlmine.engines.steps import Steps
 from sqlmine.errors import InputError
+from sqlmine.runtime.passwords import is_url, redact_password, redact_secrets
 from sqlmine.runtime.workspace import Workspace
 lazy from sqlmine.engines.duckdb.database import DuckDB
 lazy from sqlmine.engines.duckdb.opening import open_file, open_private

@@ -11,9 +11,9 @@ from typing import Any, ClassVar, Literal, Self
 import pyarrow as pa
 
 from sqlmine.engines import sql_files
-from sqlmine.engines.passwords import redact_secrets
 from sqlmine.engines.sql_text import literal, quote, quote_if_needed
 from sqlmine.errors import SqlmineError
+from sqlmine.runtime.passwords import redact_secrets
 from sqlmine.runtime.workspace import Workspace
 
 Values = Mapping[str, object] | None

@@ -1,8 +1,10 @@
 """Where a run's result goes. All that could keep it from there is refused before mining."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 from sqlmine.engines import redact_secrets
 from sqlmine.errors import BusyError, SqlmineError
@@ -42,6 +44,10 @@ class Destination:
         self.lock, self.workspace = lock, workspace
         options = workspace.options
         self.run = Run(name=storable(options.name or "result"), options=recorded_options(options))
+        if isinstance(given := options.penalties, str | os.PathLike):
+            with suppress(OSError):  # in full, so that an export can tell that it is an input
+                file = (workspace.folder / Path(given).expanduser()).resolve(strict=True)
+                self.run.options["penalties"] = storable(str(file))
         # Until the source is open, only a name that was given can have a run to its account.
         self.failure_needs_logging = options.name is not None
         self.reading: Reading | None = None  # of the source, once it is claimed

@@ -50,7 +50,7 @@ class Result(ABC):
 
     def rules(self) -> pa.Table:
         if "rules" not in self.relations:
-            raise InputError(f"{self.name!r} has no rules. Mine it with --min-confidence.")
+            raise InputError(f"{self.name!r} has no rules. Mine it with min_confidence=0.5, say.")
         return self._table("rules")
 
     def items(self) -> pa.Table:

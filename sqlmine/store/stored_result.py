@@ -11,6 +11,7 @@ import pyarrow as pa
 from sqlmine.engines import Database, adapter_for, connect, is_url, quote, redact_password
 from sqlmine.errors import BusyError, InputError, did_you_mean
 from sqlmine.options import Options
+from sqlmine.options.keywords import DEFAULT_DATABASE
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store import locks
 from sqlmine.store.relations import KINDS, STORED_KINDS, VIEW_KINDS, ResultSchema, stored_kind
@@ -18,8 +19,6 @@ from sqlmine.store.result import Result
 from sqlmine.store.run import Run
 from sqlmine.store.run_log import RunLog, store_name, view_name
 from sqlmine.store.views import as_kind
-
-DEFAULT_DATABASE = "results.duckdb"
 
 
 def open_result(

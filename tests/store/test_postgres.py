@@ -110,7 +110,7 @@ def test_a_read_only_role_can_be_mined_from(postgres_url, analyst):
     execute(postgres_url, f"GRANT SELECT ON lines TO {role}")
     execute(postgres_url, f"ALTER ROLE {role} SET default_transaction_read_only = on")
     options = {"db": url, "basket": "id", "item": "sku", "min_count": 1}
-    with pytest.raises(RunError, match=r"read-only.*--out"):
+    with pytest.raises(RunError, match=r"read-only.*out"):
         sqlmine.mine("lines", **options)
     sqlmine.mine("lines", out=postgres_url, **options)
     assert fetch(postgres_url, "SELECT items::text FROM lines_itemsets") == [("{1.5}",)]

@@ -115,9 +115,9 @@ def test_a_default_name_keeps_to_its_source_and_columns(location, tmp_path):
     options = {"basket": "id", "item": "sku", "min_count": 1, "out": location}
     sqlmine.mine(tmp_path / "a/sales.csv", **options)
     sqlmine.mine(tmp_path / "a/sales.csv", **options, target="closed")
-    with pytest.raises(InputError, match=r"another source.*--name"):
+    with pytest.raises(InputError, match=r"another source.*name="):
         sqlmine.mine(tmp_path / "b/sales.csv", **options)
-    with pytest.raises(InputError, match=r"other columns.*--name"):
+    with pytest.raises(InputError, match=r"other columns.*name="):
         sqlmine.mine(tmp_path / "a/sales.csv", **options | {"item": "brand"})
     sqlmine.mine(tmp_path / "b/sales.csv", **options, name="sales")
 

@@ -142,7 +142,7 @@ def test_queries_take_values_joins_and_their_own_with(out):
         ("b", 0.33, 3),
         ("a", 0.67, 3),
     ]
-    with pytest.raises(sqlmine.InputError, match="--min-confidence"):
+    with pytest.raises(sqlmine.InputError, match="min_confidence="):
         result.rules()
 
 

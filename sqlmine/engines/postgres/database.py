@@ -12,11 +12,11 @@ from psycopg import pq
 from psycopg.sql import Literal
 
 from sqlmine.engines.database import BATCH_ROWS, CHECK_SECONDS, Database, Values
-from sqlmine.engines.passwords import redact_password
 from sqlmine.engines.postgres import copy_text, types
 from sqlmine.engines.postgres.opening import open_connection, translating
 from sqlmine.engines.sql_text import parameter_names, quote, replace_parameters, single_statement
 from sqlmine.errors import SqlmineError
+from sqlmine.runtime.passwords import redact_password
 from sqlmine.runtime.workspace import Workspace
 
 _CHUNK_BYTES = 2 * 2**20

@@ -12,8 +12,8 @@ from sqlalchemy.engine import make_url
 from sqlalchemy.exc import ArgumentError
 
 from sqlmine.engines import sql_files
-from sqlmine.engines.passwords import redact_password
 from sqlmine.errors import BusyError, InputError, RunError, SqlmineError
+from sqlmine.runtime.passwords import redact_password
 
 _URL_FORM = (
     "Write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, with characters such as @ in the "

@@ -1,7 +1,7 @@
 """One family of errors. Each message names the cause and the cure."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 lazy from difflib import SequenceMatcher, get_close_matches
 
 
@@ -9,11 +9,15 @@ class SqlmineError(Exception):
     """Base of every error that sqlmine raises on purpose."""
 
     exit_status = 1
+    spelling: Callable[[str], str] = str  # the API sets one that rewrites options for Python
 
-    def __init__(self, message: str = "") -> None:
-        super().__init__(message)
-        # With options as the command line spells them. The API gives str() Python's spellings.
-        self.message = message
+    @property
+    def message(self) -> str:
+        """The message with its options as the command line spells them."""
+        return super().__str__()
+
+    def __str__(self) -> str:
+        return self.spelling(self.message)
 
 
 class RunError(SqlmineError):

@@ -3,7 +3,7 @@
 import inspect
 from annotationlib import Format
 from collections.abc import Callable, Mapping
-from functools import wraps
+from functools import partial, wraps
 from os import PathLike
 from typing import Any, get_args
 
@@ -32,8 +32,9 @@ def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
                     raise InputError(f"{flag(name)} does not apply to {call.__name__}. Drop it.")
             return function(*args, **kwargs)
         except SqlmineError as error:
-            texts = [each for each in (*args, *kwargs.values()) if isinstance(each, str | PathLike)]
-            error.args = (respell(error.message, keep=texts),)
+            passed = (*args, *kwargs.values())
+            texts = [str(each) for each in passed if isinstance(each, str | PathLike)]
+            error.spelling = partial(respell, keep=[text for text in texts if " --" in text])
             raise
 
     if rest := parameters.pop("options", None):

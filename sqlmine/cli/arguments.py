@@ -49,7 +49,7 @@ class Command:
         except InputError as error:
             if "source" in given:
                 completed = partial(self._whole_line, given)
-                error.message = re.sub(r"(?m)^  (--[a-z].*)", completed, error.message)
+                error.args = (re.sub(r"(?m)^  (--[a-z].*)", completed, error.message),)
             raise
 
     def _whole_line(self, given: dict[str, Any], suggested: re.Match[str]) -> str:

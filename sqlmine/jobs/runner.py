@@ -128,8 +128,7 @@ def run(
             outcome.status, outcome.error = "failed", error
             _forget_locals(error)
             if isinstance(error, SqlmineError):
-                error.message = respell(error.message, toml=True)
-                error.args = (respell(error.message),)
+                error.args, error.spelling = (respell(error.message, toml=True),), respell
         told.note(outcome.status)
         (on_outcome or _log_outcome)(outcome)
     if errors := [outcome.error for outcome in outcomes if outcome.error]:

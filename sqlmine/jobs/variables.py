@@ -40,6 +40,5 @@ def hiding(names: Iterable[str]) -> Iterator[None]:
     except SqlmineError as error:
         for name in names:
             value = rf"(?<!\w){re.escape(os.environ[name])}(?!\w)"
-            error.message = re.sub(value, f"${{{name}}}", error.message)
-        error.args = (error.message,)
+            error.args = (re.sub(value, f"${{{name}}}", error.message),)
         raise

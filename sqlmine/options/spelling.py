@@ -31,7 +31,7 @@ _PARTS = rf"""
 """
 
 
-def respell(message: str, *, toml: bool = False, keep: Iterable[object] = ()) -> str:
+def respell(message: str, *, toml: bool = False, keep: Iterable[str] = ()) -> str:
     """The message as a Python caller, or the author of a job file, would write its options.
 
     `keep` has what the user passed, since a message may name a path without quotes.
@@ -48,8 +48,9 @@ def respell(message: str, *, toml: bool = False, keep: Iterable[object] = ()) ->
             return f"{_setting(name, [], toml)} {value}"
         return _setting(name, [value] if value else [], toml) + "," * (part["more"] is not None)
 
-    own = (re.escape(text) for text in map(str, keep) if re.search(r"\s--\w", text))
-    return re.sub("|".join([*own, _PARTS]), spelt, message, flags=re.VERBOSE | re.MULTILINE)
+    return re.sub(
+        "|".join([*map(re.escape, keep), _PARTS]), spelt, message, flags=re.VERBOSE | re.MULTILINE
+    )
 
 
 def _command(line: str, toml: bool) -> str:

@@ -120,6 +120,14 @@ def test_an_error_speaks_to_its_caller():
     assert "--min-count must" in commands.sqlmine("mine", "a", "--min-count=0", status=2).stderr
 
 
+def test_a_masked_secret_stays_masked():
+    source = "SELECT 1 AS id, password::int AS sku FROM 'a.csv' WHERE password = 'hunter2'"
+    Path("a.csv").write_text("password\nhunter2\nx\n")
+    with pytest.raises(sqlmine.InputError, match="convert") as refusal:
+        sqlmine.mine(source, basket="id", item="sku", min_count=1)
+    assert "hunter2" not in f"{refusal.value} {refusal.value!r} {refusal.value.message}"
+
+
 def test_progress_is_told_and_warnings_are_issued_without_it():
     heard = []
 

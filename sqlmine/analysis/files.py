@@ -9,7 +9,6 @@ from typing import IO
 
 from sqlmine.analysis.inputs import is_input, recorded_inputs
 from sqlmine.analysis.session import ResultSession
-from sqlmine.engines import is_open_database
 from sqlmine.errors import InputError, RunError
 from sqlmine.options.keywords import Location
 from sqlmine.runtime.scratch import new_locked_file, remove_locked_file
@@ -47,7 +46,7 @@ def check_replaceable(path: Path, inputs: Iterable[Path], read_at: float) -> Non
     if path.resolve().suffix == ".toml":
         raise InputError(f"{str(path)!r} may be a job file. Pass another --out.")
     # For `mine`, --out names a database, so one may be given here by habit.
-    if is_open_database(path) or file_format(path) in ("duckdb", "sqlite"):
+    if file_format(path) in ("duckdb", "sqlite"):
         raise InputError(
             f"{str(path)!r} is a database, and --out would overwrite it. To read it, pass --db."
         )

@@ -78,6 +78,7 @@ def _figures(session: ResultSession, limit: int) -> dict[str, Any]:
     )
     figures = {
         "run": {name: value for name, value in run.plain().items() if isinstance(value, int)},
+        "skipped": sum((run.skipped_rows or {}).values()),
         "finished": f"{run.finished_at:%Y-%m-%d %H:%M:%S} UTC",
         "options": [
             [flag(each.name), "…" if _PRIVATE.search(each.metadata["metavar"]) else value]

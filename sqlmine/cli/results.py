@@ -165,8 +165,13 @@ def diff(
 def runs(format: str = "table", **given: Any) -> None:
     log = sqlmine.runs(**given)
     if format == "json":
-        nested = ("options", "group_columns", "phase_seconds")
-        print_json([row | {key: json.loads(row[key]) for key in nested} for row in log.to_pylist()])
+        nested = ("options", "group_columns", "phase_seconds", "skipped_rows")
+        print_json(
+            [
+                row | {key: json.loads(row[key] or "null") for key in nested}
+                for row in log.to_pylist()
+            ]
+        )
     else:
         print_rows(log.select(_RUN_COLUMNS) if format == "table" else log, format)
 

@@ -4,7 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 import sqlmine
-from sqlmine.cli.output import print_table
+from sqlmine.cli.output import print_table, set_text
 from sqlmine.cli.terminal import say
 from sqlmine.errors import counted
 from sqlmine.options.keywords import DEFAULT_DATABASE
@@ -36,7 +36,17 @@ def _found(result: sqlmine.Result) -> str:
 
 def _reading(result: sqlmine.Result) -> Iterator[str]:
     run = result.run
+    if run.read_as:
+        yield f"Read as {run.read_as}."
+    if run.example_basket is not None:
+        yield f"One basket: {set_text(run.example_basket, 2 * _LIST_WIDTH)}"
+    if skipped := run.skipped_rows:
+        reasons = (
+            f"{n:,} {'by ' * reason.startswith('--')}{reason}" for reason, n in skipped.items()
+        )
+        yield f"Skipped {counted(sum(skipped.values()), 'row')}: {', '.join(reasons)}."
     for number, noun, remark in [
+        (run.large_baskets, "basket", "Left out {} above --max-basket-size."),
         (run.null_baskets, "row", "Left out {} with a NULL basket key."),
         (run.null_items, "NULL item", "Ignored {}."),
         (run.repeated_items, "repeat", "Merged {} of an item within its basket."),

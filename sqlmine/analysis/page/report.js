@@ -30,7 +30,7 @@ function load({ names, columns: sent, ...about }) {
   return { ...about, names, rows, found: rows };
 }
 
-function showSummary({ run, finished, options, chosen, groups }) {
+function showSummary({ run, skipped, finished, options, chosen, groups }) {
   const only = chosen.length ? ` Below the totals, only ${chosen.join(" and ")} is shown.` : "";
   byId("origin").textContent = `Mined at ${finished}.${only}`;
   const figures = [
@@ -46,6 +46,7 @@ function showSummary({ run, finished, options, chosen, groups }) {
   }
   const intake = [
     ["Rows read", run.rows_read],
+    ["Rows skipped", skipped],
     ["Left out for a NULL basket key", run.null_baskets],
     ["NULL items ignored", run.null_items],
     ["Repeated items merged", run.repeated_items],

@@ -12,10 +12,11 @@ lazy import pyarrow.parquet as pq
 
 from sqlmine.store import Result
 
-# What may name a file in a SELECT: a constant that is read from, or any word with a suffix.
+# What may name a file in a SELECT: a constant that is read from, or any name with a suffix.
+# Each quote is tried as an opening one, since a comment may hold an apostrophe.
 _PATH_IN_SQL = re.compile(
     r"""(?:\b(?:from|join)|\bread_\w+\s*\(\s*\[?)\s*'(?P<read>(?:[^']|'')*)'
-    | '(?P<text>(?:[^']|'')*)' | "(?P<quoted>[^"]*)" | (?P<bare>\w+(?:\.\w+)+)""",
+    | '(?=((?:[^']|'')*)') | "(?=([^"]*)") | (?<=[\s,])(\w+(?:\.\w+)+)""",
     re.VERBOSE | re.IGNORECASE,
 )
 _HIDDEN = re.compile(r"(^|/)_[^/=]*(/|$)")
@@ -31,11 +32,14 @@ def recorded_inputs(result: Result) -> Iterator[Path]:
     It does not always tell where a relative path started, so each likely folder is tried.
     """
     source, options = result.run.source or "", result.run.options
-    place, is_query, query = source.partition(": (")
+    place, _, query = source.partition(": (")
+    # The record has one space for several, and an escape for a byte that is not UTF-8.
+    yield from named_inputs(re.sub(r"\\x[89a-f].", "?", source), False, (), Path())
+    query += re.sub(r"(?<=\w) (?=\w)", " *", query)
     source_folder = Path(place) if os.path.isdir(place) else Path(place).parent  # noqa: PTH112
     params = options.get("params", {}).values()
     for folder in {Path.cwd(), source_folder, Path(result.location or "").parent}:
-        yield from named_inputs(query if is_query else source, bool(is_query), params, folder)
+        yield from named_inputs(query, True, params, folder)
         if penalties := options.get("penalties"):
             yield from named_inputs(os.path.expandvars(penalties), False, (), folder)
 

@@ -16,10 +16,16 @@ from sqlmine.options.settings import Options
 _OPTIONS = {option.name: option for option in fields(Options)}
 # The other keywords of the API. In a job file, only those of an export are keys.
 _EXPORT_KEYS = ("what", "format")
-_SWITCHES = ("show_baskets", "fresh", "check", "non_redundant")
+_SWITCHES = (
+    "show_baskets",
+    "fresh",
+    "check",
+    *(n for n, o in _OPTIONS.items() if o.default is False),
+)
 _RENAMED = {"param": "params", "itemset": "itemsets"}
 _KEYWORDS = ("by", "limit", "old", "new", "group", "itemsets", *_RENAMED, *_SWITCHES)
-_CHOICES = "long|baskets|onehot|wide|all|closed|maximal|lcm|sam|sort|hash|yes|no"
+_METAVARS = (option.metadata["metavar"] for option in _OPTIONS.values())
+_CHOICES = "|".join(["long|baskets|onehot|wide", *filter(str.islower, _METAVARS)])
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")(?!\w)"""
 _PARTS = rf"""
     ^\ \ (?P<command>(?:sqlmine\ (?:mine|count|estimate)\ |--[a-z]).*)

@@ -19,7 +19,13 @@ def sales(in_empty_folder):
     Path("data [1]/2026").mkdir(parents=True)
     Path("in").mkdir()
     Path("sales.csv").write_text(ROWS)
-    for link in ("data [1]/2026/part.csv", "in/it's.csv", "link.html"):
+    for link in (
+        "data [1]/2026/part.csv",
+        "in/it's.csv",
+        "link.html",
+        "two  spaces.csv",
+        os.fsdecode(b"caf\xe9.csv"),
+    ):
         Path(link).symlink_to(Path("sales.csv").absolute())
     Path("hard.csv").hardlink_to("sales.csv")
 
@@ -35,6 +41,9 @@ def sales(in_empty_folder):
         'FROM "sales.csv"',
         "FROM 'in/it''s.csv' WHERE sku <> '/'",
         "SELECT * FROM read_csv(['in/*'])",
+        "SELECT * -- don't\nFROM (SELECT 1), 'data [[]1]/2026/*.csv'",
+        "FROM 'two  spaces.csv'",
+        os.fsdecode(b"caf\xe9.csv"),
     ],
 )
 def test_a_source_is_never_replaced(source, monkeypatch, tmp_path):

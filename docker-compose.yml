@@ -3,7 +3,7 @@
 #   export SQLMINE_TEST_POSTGRES=postgresql://sqlmine:sqlmine@127.0.0.1:5432/sqlmine
 services:
   postgres:
-    image: postgres:17
+    image: postgres:18
     environment:
       POSTGRES_USER: sqlmine
       POSTGRES_PASSWORD: ${SQLMINE_POSTGRES_PASSWORD:-sqlmine}

@@ -1,9 +1,6 @@
 """DuckDB and PostgreSQL behind one small protocol. Each driver is imported when first used."""
 
-import os
-from contextlib import suppress
 from importlib.util import find_spec
-from pathlib import Path
 
 from sqlmine.engines.database import Database
 from sqlmine.engines.sql_text import literal, parameter_names, quote, replace_parameters
@@ -20,7 +17,6 @@ __all__ = [
     "Steps",
     "adapter_for",
     "connect",
-    "is_open_database",
     "is_url",
     "literal",
     "parameter_names",
@@ -47,18 +43,6 @@ def connect(
 def adapter_for(location: str) -> type[Database]:
     """The class of the connections to a location."""
     return Postgres if is_url(location) else DuckDB
-
-
-def is_open_database(path: str | os.PathLike[str]) -> bool:
-    """Whether this process has a file open, as it has a database that the caller connected to.
-
-    Such a file must not be opened again: closing it would drop all the process's locks on it.
-    """
-    for descriptor in os.listdir("/dev/fd"):  # noqa: PTH208
-        with suppress(OSError):
-            if os.path.samestat(os.fstat(int(descriptor)), Path(path).stat()):
-                return True
-    return False
 
 
 def work_database(workspace: Workspace) -> DuckDB:

@@ -137,9 +137,9 @@ class Database(ABC):
         """Alter relations in a transaction. A BusyError means that nothing changed: try again."""
         self.execute(statements)
 
-    def name_in_view(self, *parts: str) -> str:
+    def name_in_view(self, catalog: str, schema: str, table: str) -> str:
         """How the body of a view refers to a table of its own schema."""
-        return quote(*parts)
+        return quote(catalog, schema, table)
 
     @classmethod
     def name_for_people(cls, location: str, schema: str | None, relation: str) -> str:
@@ -191,5 +191,5 @@ class Database(ABC):
             with self.translating():
                 yield
         except SqlmineError as error:
-            error.args = (redact_secrets(str(error), about=sql),)
+            error.args = (redact_secrets(error.message, about=sql),)
             raise

@@ -239,6 +239,11 @@ def test_no_two_stores_share_a_name_that_a_view_could_mistake(tmp_path):
     query = "SELECT table_name FROM duckdb_tables() WHERE table_name LIKE 'sqlmine_itemsets%'"
     names = {name for file in ("one", "two") for name in fetch(str(tmp_path / file), query)}
     assert len(names) == len(places)
+    [(body,)] = fetch(
+        str(tmp_path / "one"),
+        "SELECT sql FROM duckdb_views() WHERE schema_name = 'mining' AND view_name = 'shop_items'",
+    )
+    assert "FROM mining.sqlmine_items_" in body
 
 
 def test_a_secret_in_a_query_is_neither_stored_nor_logged(location, caplog):

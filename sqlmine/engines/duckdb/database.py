@@ -89,9 +89,10 @@ class DuckDB(Database):
                 _type_names[kind] = str(self.connection.from_arrow(no_rows).types[0])
         return _type_names[kind]
 
-    def name_in_view(self, *parts: str) -> str:
-        # Not qualified, so that the view still works when the file is renamed or attached.
-        return quote(parts[-1])
+    def name_in_view(self, catalog: str, schema: str, table: str) -> str:
+        # Without the catalog, so that the view still works when the file is renamed or attached.
+        # DuckDB 1.0 and 1.1 need the schema, but one that is named like the file is ambiguous.
+        return quote(table) if schema.lower() in ("main", catalog.lower()) else quote(schema, table)
 
     @classmethod
     def name_for_people(cls, location: str, schema: str | None, relation: str) -> str:

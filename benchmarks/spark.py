@@ -104,6 +104,7 @@ def shuffled(session):
 
 
 def measure_sizes(session, path, target):
+    from sqlmine.mined import PLAIN
     from sqlmine.miners.spark.inputs import open_input
     from sqlmine.miners.spark.miner import SparkLcm
     from sqlmine.miners.spark.stages import Cluster, fetch
@@ -113,7 +114,7 @@ def measure_sizes(session, path, target):
     options = Options.parse({**SALES, "target": target})
     with Workspace(options) as workspace, closing(Cluster(session, options)) as executors:
         marks = [shuffled(session)]
-        miner = SparkLcm(open_input(path, executors, workspace), executors, workspace)
+        miner = SparkLcm(open_input(path, {}, executors, workspace), PLAIN, executors, workspace)
         marks.append(shuffled(session))
         rows, partitions = miner.partition()
         marks.append(shuffled(session))

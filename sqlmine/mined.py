@@ -5,7 +5,6 @@ is frequent, and codes ascend by group and then by item. So a list of ascending 
 itemset, and any of its codes tells its group.
 """
 
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -13,6 +12,7 @@ from typing import NamedTuple, Protocol, runtime_checkable
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.counter import ItemsetCounter, Members
 from sqlmine.errors import LimitError, counted, more_than
 from sqlmine.options import Options
 from sqlmine.runtime.spool import Spool
@@ -44,6 +44,23 @@ class Intake:
     null_items: int = 0  # other rows whose item is NULL
     repeated_items: int = 0  # rows that repeat an item of their basket, excluded items aside
     large_baskets: int = 0  # baskets left out by --max-basket-size
+    # With `Needs.checksum`: the sums of two hashes of each row, which ignore the rows' order.
+    checksum_low: int = 0
+    checksum_high: int = 0
+
+
+@dataclass(frozen=True)
+class Needs:
+    """What encoding must keep for later steps, besides the frequent items of each basket."""
+
+    rare_items: bool = False  # the baskets as they were read, to count any itemset in
+    bands: bool = False  # also `Catalog.baskets_by_band` and `Catalog.distinct_items`
+    checksum: bool = False
+    only_items: pa.Array | None = None  # no other item will be asked for
+    keys: bool = False  # the baskets' keys; only SQL keeps them
+
+
+PLAIN = Needs()
 
 
 @dataclass
@@ -61,6 +78,9 @@ class Catalog:
     intake: Intake
     weighted_count: np.ndarray | None = None  # float64 by code, in approximate runs
     outranked: np.ndarray | None = None  # bool by code, there: below the threshold of --top-k
+    baskets_by_band: np.ndarray | None = None  # int64 by group and band of sizes
+    distinct_items: int = 0  # in the whole source, frequent or not
+    excluded: frozenset[object] = frozenset()  # the items of --exclude-item that occur
 
     def describe_group(self, group: int) -> str:
         keys = (f"{name}={values[group].as_py()!r}" for name, values in self.group_keys.items())
@@ -75,8 +95,11 @@ class Miner(Protocol):
     def mine(self, sink: Sink) -> None:
         """Pass every itemset that the options ask for to `sink`, in batches of a few megabytes."""
 
-    def count(self, itemsets: Iterable[pa.ListArray]) -> Iterator[np.ndarray]:
-        """For each batch of non-empty itemsets, as ascending codes: their exact int64 counts."""
+    def counter(self, members: Members | None = None) -> ItemsetCounter:
+        """Counts itemsets of these members, or by default of the catalog's codes.
+
+        Without `Needs.rare_items`, it gives only the plain counts of the catalog's codes.
+        """
 
 
 class Finished(NamedTuple):
@@ -108,36 +131,40 @@ class Mined:
     rules: Spool | None
 
 
-class StagedItemsets(Spool):
+def staged_itemsets(workspace: Workspace) -> Spool:
     """Where a miner's itemsets wait to be published. Its `append` is the miner's sink."""
-
-    def __init__(self, catalog: Catalog, workspace: Workspace) -> None:
-        self._catalog, self._options = catalog, workspace.options
-        self._counting = threading.Lock()
-        self._offered = 0
-        schema = APPROXIMATE_ITEMSETS if self._options.approximate else ITEMSETS
-        super().__init__(schema, workspace.scratch, workspace.budget() // 8)
-
-    def append(self, batch: pa.RecordBatch) -> None:
-        with self._counting:
-            self._offered += batch.num_rows
-            if self._offered > self._options.max_itemsets:
-                group = self._catalog.group[batch["codes"][0][0].as_py()]
-                raise too_many_itemsets(self._catalog, group, self._options)
-        super().append(batch)
+    schema = APPROXIMATE_ITEMSETS if workspace.options.approximate else ITEMSETS
+    return Spool(schema, workspace.scratch, workspace.budget() // 8)
 
 
-def too_many_itemsets(catalog: Catalog, group: int, options: Options) -> LimitError:
-    """The refusal for a run that passes --max-itemsets while it mines this group."""
+def thresholds(baskets: np.ndarray, options: Options, *, weighted: bool = False) -> np.ndarray:
+    """By group, given each one's N: the least count, or the least weighted count."""
+    sizes, size_of = np.unique(baskets, return_inverse=True)
+    least = options.exact_threshold if weighted else options.threshold
+    return np.array([least(n) for n in sizes.tolist()], np.float64 if weighted else np.int64)[
+        size_of
+    ]
+
+
+def check_itemset_limit(by_group: np.ndarray, catalog: Catalog, options: Options) -> None:
+    """Refuse a search that has found more than --max-itemsets. Every miner asks as it goes."""
+    if by_group.sum() > options.max_itemsets:
+        raise too_many_itemsets(int(by_group.argmax()), catalog, options)
+
+
+def too_many_itemsets(
+    group: int, catalog: Catalog, options: Options, advice: str = ""
+) -> LimitError:
     message = more_than(options.max_itemsets, "itemset")
     if catalog.group_keys:
         baskets = counted(catalog.baskets[group], "basket")
         message += (
             f": the group {catalog.describe_group(group)} has {baskets} "
-            f"and a minimum count of {catalog.min_count[group]:,}. Set a floor with --min-count, "
-            "skip small groups with --min-group-size,"
+            f"and a minimum count of {catalog.min_count[group]:,}.{advice} Set a floor with "
+            "--min-count, skip small groups with --min-group-size,"
         )
     else:
-        message += f" at a minimum count of {catalog.min_count[group]:,}. Raise the threshold,"
-    condense = "use --target closed or maximal, " if options.target == "all" else ""
-    return LimitError(f"{message} set --max-size, {condense}or raise --max-itemsets.")
+        message += (
+            f" at a minimum count of {catalog.min_count[group]:,}.{advice} Raise the threshold,"
+        )
+    return LimitError(f"{message} let --top-k choose it, set --max-size, or raise --max-itemsets.")

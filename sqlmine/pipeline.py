@@ -4,22 +4,29 @@ open → transform → encode → mine → derive → publish
 """
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, ExitStack
+from contextlib import AbstractContextManager, ExitStack, closing
 from typing import Any
 
-from sqlmine.mined import Mined, Miner, StagedItemsets
+from sqlmine.errors import did_you_mean
+from sqlmine.mined import Catalog, Mined, Miner, Needs, staged_itemsets
 from sqlmine.miners.spark import spark_wanted
+from sqlmine.options import flag
+from sqlmine.options.settings import ITEM_OPTIONS
+from sqlmine.refusals import check_baskets
+from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
 from sqlmine.store import Result, open_destination
 from sqlmine.store.destination import PendingRun
 
 # Lazy, since each of these needs large libraries that many runs can do without.
-lazy from sqlmine.derive.recount import Recount
+lazy from sqlmine.derive.recount import recount_vanished
 lazy from sqlmine.derive.rules import derive_rules
 lazy from sqlmine.miners.lcm import open_lcm
 lazy from sqlmine.miners.sam import open_sam
 lazy from sqlmine.miners.spark.running import SparkRun, open_spark
+
+_SUGGESTIONS_FROM = 20_000  # items
 
 
 class Hooks:
@@ -27,18 +34,14 @@ class Hooks:
 
     params: Mapping[str, object] = frozendict()  # the values of a source's `$name`s
     recorded: Mapping[str, object] = frozendict()  # what the run log shows among the options
+    checksum = False  # whether `can_skip` needs the catalog's
 
-    def watch(self, source: Source) -> Source:
-        return source
-
-    def can_skip(self, pending: PendingRun) -> bool:
+    def can_skip(self, source: Source, catalog: Catalog, pending: PendingRun) -> bool:
         """Whether the current result stands, so that there is nothing to mine."""
         return False
 
-    def search(self, miner: Miner, workspace: Workspace) -> StagedItemsets:
-        itemsets = StagedItemsets(miner.catalog, workspace)
+    def search(self, miner: Miner, itemsets: Spool) -> None:
         miner.mine(itemsets.append)
-        return itemsets
 
     def finish(self) -> None:
         """Called after publishing or skipping, while the run still holds the result's name."""
@@ -50,7 +53,7 @@ def run(given: Any, workspace: Workspace, hooks: Hooks | None = None) -> Result:
         destination.run.options |= hooks.recorded
         spark = None
         if spark_wanted(given, options):
-            spark = reading.enter_context(open_spark(given, workspace))
+            spark = reading.enter_context(open_spark(given, workspace, hooks.params))
             source = spark.source
         else:
             source = reading.enter_context(open_source(given, workspace, hooks.params))
@@ -69,26 +72,44 @@ def _mine(
     source: Source, spark: SparkRun | None, pending: PendingRun, hooks: Hooks, workspace: Workspace
 ) -> Mined | None:
     """Encode, mine and derive. Returning frees the miner's memory for publishing."""
-    options, recount = workspace.options, None
-    if not spark:
-        source = hooks.watch(source)
-        if pending.stored.earlier:
-            recount = Recount(source, pending.stored.earlier, workspace)
-            source = recount.source
-    with spark.open_miner() if spark else _open_miner(source, workspace) as miner:
-        if not spark and hooks.can_skip(pending):
+    options, previous = workspace.options, pending.stored.earlier
+    needs = Needs(rare_items=bool(previous), checksum=hooks.checksum)
+    with spark.open_miner(needs) if spark else _open_miner(source, needs, workspace) as miner:
+        catalog = miner.catalog
+        check_baskets(catalog)
+        warn_of_named_items(source, catalog, workspace)
+        if hooks.can_skip(source, catalog, pending):
             return None
-        if spark and spark.folder and options.min_confidence is None:
-            itemsets = StagedItemsets(miner.catalog, workspace)  # they stay on the executors
-        else:
-            itemsets = hooks.search(miner, workspace)
-        mined = Mined(miner.catalog, itemsets, None)
+        mined = Mined(catalog, staged_itemsets(workspace), None)
+        # Executors write their own itemsets to a folder, so only deriving needs those here.
+        if not (spark and spark.folder) or options.min_confidence is not None:
+            hooks.search(miner, mined.itemsets)
         if options.min_confidence is not None:
             named = options.consequent
             consequents = source.typed_items(named, "consequent") if named else None
-            mined.rules = derive_rules(itemsets, miner, workspace, consequents)
-        return recount.added_to(mined, miner) if recount else mined
+            with closing(miner.counter()) as counter:
+                mined.rules = derive_rules(mined.itemsets, catalog, counter, workspace, consequents)
+        return recount_vanished(mined, previous, source, miner, workspace) if previous else mined
 
 
-def _open_miner(source: Source, workspace: Workspace) -> AbstractContextManager[Miner]:
-    return (open_sam if workspace.options.algorithm == "sam" else open_lcm)(source, workspace)
+def _open_miner(
+    source: Source, needs: Needs, workspace: Workspace
+) -> AbstractContextManager[Miner]:
+    opening = open_sam if workspace.options.algorithm == "sam" else open_lcm
+    return opening(source, workspace, needs)
+
+
+def warn_of_named_items(source: Source, catalog: Catalog, workspace: Workspace) -> None:
+    """Remark on each item that an option names in vain, which is usually a slip of spelling."""
+    options = workspace.options
+    named = {option: getattr(options, option) for option in ITEM_OPTIONS}
+    frequent = catalog.items.to_pylist() if any(named.values()) else []
+    for option, values in named.items():
+        present = set(catalog.excluded if option == "exclude_item" else frequent)
+        for value, item in zip(values, source.typed_items(values, option).to_pylist(), strict=True):
+            if item not in present:
+                where = (
+                    "in the data" if option == "exclude_item" else "in the data, or not frequent"
+                )
+                nearest = did_you_mean(str(value), map(str, frequent[:_SUGGESTIONS_FROM]))
+                workspace.progress.warn(f"{flag(option)} {str(value)!r} is not {where}.{nearest}")

@@ -42,6 +42,21 @@ class Dictionary:
         self._low, self._high = np.empty(capacity, np.int64), np.empty(capacity, np.int64)
 
 
+class Index:
+    """Finds keys among known ones."""
+
+    def __init__(self, known: Fingerprints) -> None:
+        room = max(len(known.low), 1)
+        self._dictionary = Dictionary(room, room)
+        self._positions = self._dictionary.encode(known)[1]
+
+    def find(self, keys: Fingerprints) -> np.ndarray:
+        """Each key's first position among the known ones, or -1."""
+        numbers = self._dictionary.encode(keys)[0]
+        known = (numbers >= 0) & (numbers < len(self._positions))
+        return np.append(self._positions, np.int32(-1))[np.where(known, numbers, -1)]
+
+
 @inline
 def _home(low: int, last_slot: int) -> int:
     return (((low ^ (low >> 32)) * GOLDEN) >> 32) & last_slot

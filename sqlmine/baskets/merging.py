@@ -7,10 +7,12 @@ what their tails have in common: a closed set needs no more of the items that ca
 import numpy as np
 
 from sqlmine.baskets.rows import (
+    DROPPED,
     GOLDEN,
     Occurrences,
     Rows,
     first_rows,
+    look_ahead_in_memory,
     occurrences_of,
     row_items,
     slots_for,
@@ -104,6 +106,45 @@ def close_gaps(rows: Rows, first: int, count: int, last_item: int) -> None:
             rows.items[np.uint64(end)] = last_item
             end += 1
         rows.offsets[row + 1], start = end, stop
+
+
+@step
+def project(
+    rows: Rows,
+    occurrences: np.ndarray,
+    recode: np.ndarray,
+    last_in_key: int,
+    inside: int,
+    tails: bool,
+    out: Rows,
+    slots: np.ndarray,
+) -> int:
+    """Recode and merge the occurrences that have an item with a new number below `inside`.
+
+    Items after `last_in_key` are left out, unless they are kept as `tails`.
+    """
+    count = out.offsets[0] = 0
+    for place in range(len(occurrences)):
+        look_ahead_in_memory(rows, occurrences, place)
+        start = end = out.offsets[count]
+        items, digest, read = row_items(rows, occurrences[place]), 0, 0
+        for item in items:
+            if item > last_in_key:
+                break
+            number = out.items[np.uint64(end)] = recode[item]
+            kept = number != DROPPED
+            read, end, digest = read + 1, end + kept, digest + item_hash(item) * kept
+        if end == start or out.items[start] >= inside:
+            continue
+        key_end, found = end, find_row(out, count, end, inside if tails else GAP, digest, slots)
+        if tails and needs_tail(out, count, found, key_end):
+            for item in span(items, read, len(items) - read):
+                number = out.items[np.uint64(end)] = recode[item]
+                end += number != DROPPED
+        count = add_row(out, count, found, key_end, end, rows.weights[occurrences[place]])
+    if tails:
+        close_gaps(out, 0, count, GAP)
+    return count
 
 
 @kernel

@@ -40,7 +40,7 @@ class ItemNumbers:
             groups = None if groups is None else groups[present]
             numbers[present] = self.number(items.filter(to_arrow(present)), groups, absent[:0])
             return numbers
-        keys = _keys(items, groups)
+        keys = item_keys(items, groups)
         with self._lock:
             numbers, firsts = self._dictionary.encode(keys)
             if len(firsts):
@@ -54,7 +54,7 @@ class ItemNumbers:
         return numbers
 
     def set_aside(self, items: pa.Array, records: np.ndarray) -> None:
-        low = combine([*_keys(items, groups_of(records)), np.full(len(items), self._depth)]).low
+        low = combine([*item_keys(items, groups_of(records)), np.full(len(items), self._depth)]).low
         shares = (low % _LATE_SHARES).astype(np.uint8)
         for share, spool in enumerate(self._late):
             rows = np.flatnonzero(shares == share)
@@ -91,6 +91,7 @@ def groups_of(records: np.ndarray) -> np.ndarray | None:
     return records["group"] if "group" in (records.dtype.names or ()) else None
 
 
-def _keys(items: pa.Array, groups: np.ndarray | None) -> Fingerprints:
+def item_keys(items: pa.Array, groups: np.ndarray | None) -> Fingerprints:
+    """The fingerprints of items, or of items within their groups."""
     keys = fingerprint(items)
     return keys if groups is None else combine([*keys, groups])

@@ -2,11 +2,13 @@
 
 import threading
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.baskets.dictionary import BYTES_PER_ENTRY, NO_ROOM, Dictionary
+from sqlmine.baskets.checksum import checksum
+from sqlmine.baskets.dictionary import BYTES_PER_ENTRY, NO_ROOM, Dictionary, Index
 from sqlmine.baskets.fingerprints import (
     NO_WORDS,
     Fingerprints,
@@ -16,16 +18,19 @@ from sqlmine.baskets.fingerprints import (
     row_fingerprint,
 )
 from sqlmine.baskets.grouping import NO_ITEM, Grouper
+from sqlmine.baskets.holders import customer_ids
 from sqlmine.baskets.numbering import ItemNumbers, groups_of
-from sqlmine.baskets.rows import Rows
+from sqlmine.baskets.rows import Rows, tally
 from sqlmine.baskets.table import OccurrenceTable
 from sqlmine.errors import LimitError
-from sqlmine.mined import Intake
+from sqlmine.mined import Intake, Needs
+from sqlmine.options.values import MIB
+from sqlmine.refusals import bad_weight
 from sqlmine.runtime.arrays import decoded, to_arrow, to_numpy
+from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
-from sqlmine.sources.refusals import bad_weight
 
 _ROWS_AT_ONCE = 2**18
 
@@ -35,25 +40,28 @@ class RawBaskets:
     """All baskets, with items and groups numbered as they first appeared."""
 
     table: OccurrenceTable
-    items: Spool  # by number: `item` and `group`
+    detailed: Spool  # with --customer or --value: the same baskets with those
+    items: Spool  # by number: `item`, `group` and `count`
     group_keys: dict[str, pa.Array]
-    baskets: np.ndarray  # N by group
+    baskets: np.ndarray  # N by group and band; there is one band without `Needs.bands`
     intake: Intake
+    excluded: frozenset[object]  # the items of --exclude-item that occur
+
+    def discard(self) -> None:
+        self.table.discard()
+        self.detailed.clear()
+        self.items.clear()
 
 
-def read_baskets(source: Source, workspace: Workspace) -> RawBaskets:
-    return _Reader(source, workspace).read()
+def read_baskets(source: Source, needs: Needs, workspace: Workspace) -> RawBaskets:
+    return _Reader(source, needs, workspace).read()
 
 
 def among(items: pa.Array, named: pa.Array) -> np.ndarray:
-    """Which of the items are among the few that an option names."""
+    """Which of the items are among those named."""
     if not len(named):
         return np.zeros(len(items), np.bool_)
-    dictionary = Dictionary(len(named))
-    dictionary.encode(fingerprint(named))
-    distinct = dictionary.size
-    numbers, _ = dictionary.encode(fingerprint(items))
-    return (numbers >= 0) & (numbers < distinct)
+    return Index(fingerprint(named)).find(fingerprint(items)) >= 0
 
 
 def group_dictionary(workspace: Workspace) -> Dictionary:
@@ -68,15 +76,16 @@ def too_many_groups(most: int) -> LimitError:
 
 
 class _Reader:
-    def __init__(self, source: Source, workspace: Workspace) -> None:
+    def __init__(self, source: Source, needs: Needs, workspace: Workspace) -> None:
         budget = workspace.budget()
-        self._source, self._workspace = source, workspace
+        self._source, self._needs, self._workspace = source, needs, workspace
+        self._intake = Intake()
         self._excluded = source.typed_items(workspace.options.exclude_item, "exclude_item")
+        self._excluded_occur = np.zeros(len(self._excluded), np.bool_)
         self._items = ItemNumbers(source.item_type, workspace, budget)
-        self._grouper = Grouper(workspace, budget)
+        self._grouper = Grouper(self._intake, needs.bands, workspace, budget)
         self._groups = group_dictionary(workspace)
         self._group_keys: list[list[pa.Array]] = []
-        self._intake = Intake()
         self._numbered_rows = 0
         self._lock = threading.Lock()
 
@@ -91,14 +100,22 @@ class _Reader:
         for share in self._items.late_shares():
             self._workspace.each(lambda late: self._add_late(*late), share)
         self._grouper.finish()
-        self._intake.repeated_items = self._grouper.repeated_items
         columns = (pa.concat_arrays(parts) for parts in zip(*self._group_keys, strict=True))
         keys = dict(zip(self._source.group_names, columns, strict=False))
         grouper = self._grouper
-        return RawBaskets(grouper.table, self._items.known, keys, grouper.baskets, self._intake)
+        items = _with_counts(self._items.known, grouper.table, self._workspace)
+        excluded = frozenset(self._excluded.filter(to_arrow(self._excluded_occur)).to_pylist())
+        return RawBaskets(
+            grouper.table, grouper.detailed, items, keys, grouper.baskets, self._intake, excluded
+        )
 
     def _add_batch(self, batch: pa.RecordBatch) -> None:
         self._workspace.progress.advance(batch.num_rows)
+        if self._needs.checksum:
+            low, high = checksum(batch)
+            with self._lock:
+                self._intake.checksum_low = (self._intake.checksum_low + low) % 2**64
+                self._intake.checksum_high = (self._intake.checksum_high + high) % 2**64
         batch = self._without_null_keys(batch)
         if not batch.num_rows:
             return
@@ -109,7 +126,14 @@ class _Reader:
             self._intake.rows += len(items)
             self._intake.null_items += int(np.count_nonzero(absent))
         if len(self._excluded):
-            absent = absent | among(items, self._excluded)
+            which = np.where(
+                absent, -1, Index(fingerprint(self._excluded)).find(fingerprint(items))
+            )
+            self._excluded_occur[which[which >= 0]] = True
+            absent = absent | (which >= 0)
+        if self._needs.only_items is not None:
+            absent = absent | ~among(items, self._needs.only_items)
+        customers = customer_ids(batch["customer"]) if "customer" in batch.schema.names else None
         item_groups = groups if groups is None or lengths is None else np.repeat(groups, lengths)
         numbers = self._items.number(items, item_groups, absent)
 
@@ -117,9 +141,17 @@ class _Reader:
             assert lengths is not None
             offsets = np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
             weights = np.ones(batch.num_rows, np.int64) if weights is None else weights.copy()
-            self._grouper.add_baskets(Rows(offsets, numbers, weights), groups)
+            self._grouper.add_baskets(Rows(offsets, numbers, weights), groups, customers)
             return
-        records = _records(self._keys(batch, groups), groups, weights)
+        keys = self._keys(batch, groups)
+        records = _records(
+            low=keys.low,
+            high=keys.high,
+            weight=weights,
+            customer=customers,
+            value=_values(batch),
+            group=groups,
+        )
         if lengths is not None:
             self._grouper.add_records(records[lengths == 0])
             records = np.repeat(records, lengths)
@@ -193,13 +225,46 @@ def _flatten(column: pa.Array) -> tuple[pa.Array, np.ndarray | None]:
     return column.flatten(), lengths
 
 
-def _records(
-    keys: Fingerprints, groups: np.ndarray | None, weights: np.ndarray | None
-) -> np.ndarray:
-    given = {"low": keys.low, "high": keys.high, "weight": weights, "group": groups}
+def _values(batch: pa.RecordBatch) -> np.ndarray | None:
+    if "value" not in batch.schema.names:
+        return None
+    column = decoded(batch["value"])
+    return np.where(nulls(column), 0.0, to_numpy(column, np.float64))
+
+
+def _with_counts(items: Spool, table: OccurrenceTable, workspace: Workspace) -> Spool:
+    """The items with one more column, in one scan of the table for each set of counters."""
+    counters, turn = workspace.budget() // 4 // 8, threading.Lock()
+    counted = Spool(
+        items.schema.append(pa.field("count", pa.int64())),
+        workspace.scratch,
+        workspace.budget() // 32,
+    )
+
+    def count(first: int, counts: np.ndarray, chunk: int) -> None:
+        rows = table[chunk]
+        with turn:
+            tally(rows, first, counts)
+
+    workspace.phase("counting items")
+    first = counted_from = 0
+    counts = np.zeros(0, np.int64)
+    for batch in joined_to(MIB, items, pa.concat_batches):
+        if first + len(batch) > counted_from + len(counts):
+            counted_from = first
+            counts = np.zeros(min(max(counters, len(batch)), items.rows - first), np.int64)
+            workspace.each(partial(count, first, counts), range(len(table)))
+        own = counts[first - counted_from :][: len(batch)].copy()
+        counted.append(batch.append_column("count", to_arrow(own)))
+        first += len(batch)
+    items.clear()
+    return counted
+
+
+def _records(**given: np.ndarray | None) -> np.ndarray:
     columns = {name: values for name, values in given.items() if values is not None and len(values)}
     fields = [(name, values.dtype) for name, values in columns.items()]
-    records = np.empty(len(keys.low), [*fields, ("item", np.int32)])
+    records = np.empty(len(columns["low"]), [*fields, ("item", np.int32)])
     for name, values in columns.items():
         records[name] = values
     records["item"] = NO_ITEM

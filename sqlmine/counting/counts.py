@@ -1,24 +1,32 @@
-"""Runs the steps in sql/counting/, in the source's database or in a private DuckDB."""
+"""The answer of `sqlmine count`: a row for each itemset and group, or for each holding basket."""
 
 from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
+from copy import copy
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
+from sqlmine.counter import Members, in_groups
 from sqlmine.counting.wanted import Wanted, read_wanted
-from sqlmine.engines import Database, work_database
-from sqlmine.errors import InputError, SqlmineError
-from sqlmine.options import Options
+from sqlmine.engines import is_url
+from sqlmine.errors import InputError
+from sqlmine.mined import Needs
+from sqlmine.options.values import LARGEST_COUNT
 from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy
+from sqlmine.runtime.batching import ranges_within
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources import Query, Source
-from sqlmine.sources.refusals import bad_weight, check_total_weight, mixed_weights
+from sqlmine.sources import Source
+lazy from sqlmine.baskets.encoding import Baskets, open_baskets
+lazy from sqlmine.miners.sam.miner import Sam, open_sam
 
-_MASK_BITS = 63
 _OUTPUT_ITEMS = 2**18
-_DATABASE_SHARE = 0.85  # the rest is for reading the source and printing
+_BYTES_PER_MEMBER = 256  # while it is counted in one group
+
+Columns = dict[str, pa.Array]
 
 
 @contextmanager
@@ -26,37 +34,35 @@ def count_itemsets(
     source: Source, itemsets: Any, workspace: Workspace, *, show_baskets: bool = False
 ) -> Iterator[pa.RecordBatchReader]:
     """A row for each group and itemset, or with `show_baskets` for each basket that holds one."""
-    weighted = "weight" in source.schema.names
-    names = _output_names(source, show_baskets, weighted)
+    options, names = (
+        workspace.options,
+        _output_names(source, show_baskets, "weight" in source.schema.names),
+    )
     wanted = read_wanted(itemsets, source, workspace)
+    # The size of a basket counts all of its items.
+    only_items = None if options.max_basket_size else wanted.items
+    needs = Needs(rare_items=True, only_items=only_items, keys=show_baskets)
+    encoding = copy(workspace)
+    encoding.options = replace(options, min_count=LARGEST_COUNT)  # so that no item is ranked
     with ExitStack() as stack:
-        query = source.query or stack.enter_context(_as_query(source, workspace))
-        merging = len(wanted.items) <= _MASK_BITS and not (show_baskets or weighted)
-        steps = _Steps(source, query, merging)
-        stack.callback(steps.drop_tables)
-        workspace.phase("read")
-        steps.load(wanted)
-        steps.read_source(workspace.options)
-        workspace.phase("count")
-        steps.run("bitmaps")
-        steps.run("matches")
-        rows = query.database.stream(steps.sql("holders" if show_baskets else "counts"))
-        workspace.phase(None)
-        fields = [field.with_name(names[field.name]) for field in rows.schema]
-        if show_baskets and workspace.options.time:
-            fields[-1] = pa.field("window_start", pa.timestamp("us"))  # from microseconds
-        position = 1 + len(source.group_names)
-        fields.insert(position, pa.field("items", pa.list_(wanted.items.type)))
-        schema = pa.schema(fields)
-        stack.enter_context(rows)
-        batches = stack.enter_context(closing(_with_items(rows, wanted, position, schema)))
+        # Only SQL keeps the baskets' keys, and only it leaves the baskets on their server.
+        if show_baskets or (source.query and is_url(options.db or "")):
+            sam = stack.enter_context(open_sam(source, encoding, needs))
+            rows = _holders(sam, wanted) if show_baskets else _counts(sam, wanted, workspace)
+        else:
+            baskets = stack.enter_context(open_baskets(source, encoding, needs))
+            rows = _counts(baskets, wanted, workspace)
+        workspace.phase("counting")
+        schema = _schema(source, wanted, names, show_baskets and bool(options.time))
+        batches = stack.enter_context(closing(_with_items(rows, wanted, list(names), schema)))
         yield pa.RecordBatchReader.from_batches(schema, batches)
 
 
 def _output_names(source: Source, show_baskets: bool, weighted: bool) -> dict[str, str]:
     """What the user sees for each column of the last step."""
-    names = {name: name for name in ("itemset_id", "items")}
+    names = {"itemset_id": "itemset_id"}
     names |= zip(source.group_columns, source.group_names, strict=True)
+    names["items"] = "items"
     if show_baskets:
         keys = zip(
             source.basket_columns or ["basket_0"], source.basket_names or ["row"], strict=True
@@ -74,92 +80,54 @@ def _output_names(source: Source, show_baskets: bool, weighted: bool) -> dict[st
     return names
 
 
-@contextmanager
-def _as_query(source: Source, workspace: Workspace) -> Iterator[Query]:
-    rows = source.reader()
-    with work_database(workspace) as database, database.registered("sqlmine_source", rows):
-        # DuckDB takes a stream for a tiny table, and would hash it instead of the wanted items.
-        database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
-        yield Query(database, "SELECT * FROM sqlmine_source", {})
+def _schema(source: Source, wanted: Wanted, names: dict[str, str], windows: bool) -> pa.Schema:
+    types = dict.fromkeys(["itemset_id", "basket_0", "count"], pa.int64())
+    types |= {"items": pa.list_(wanted.items.type), "size": pa.int32(), "support": pa.float64()}
+    types |= zip(source.schema.names, source.schema.types, strict=True)
+    fields = [pa.field(shown, types[name]) for name, shown in names.items()]
+    if windows:
+        fields[-1] = pa.field("window_start", pa.timestamp("us"))  # from microseconds
+    return pa.schema(fields)
 
 
-class _Steps:
-    def __init__(self, source: Source, query: Query, merging: bool) -> None:
-        self._query = query
-        self._database: Database = query.database
-        self._weighted = "weight" in source.schema.names
-        groups, keys = source.group_columns, source.basket_columns or ["basket_0"]
-        named = zip(keys, source.basket_names or [None], strict=True)
-        shown = [column for column, name in named if name not in source.group_names]
-        weight = ["weight"] if self._weighted or merging else []
-        counted_keys = ["held"] if merging else keys
-        self._fragments = {
-            "source": query.sql,
-            "row_number": source.row_number,
-            "item": "unnest(array_append(item, NULL))" if source.has_lists else "item",
-            "item_type": self._database.type_name(source.item_type),
-            "weight": "weight" if self._weighted else "1",
-            "has_key": " AND ".join(f"{key} IS NOT NULL" for key in keys),
-            "groups": "".join(f"{group}, " for group in groups),
-            "grouping": ", ".join(groups) or "()",
-            "source_keys": ", ".join(keys),
-            "keys": ", ".join(counted_keys),
-            "shown": "".join(f", {name}" for name in groups + shown + weight),
-            "bits": self._database.sql("counting/bits"),
-            "temporary": self._database.temporary_schema,
-            "group_id": self._rank(groups),
-            "run": self._rank([*groups, *weight]),
-            "basket": self._rank([*groups, *weight, *counted_keys]),
+def _counts(baskets: Baskets | Sam, wanted: Wanted, workspace: Workspace) -> Iterator[Columns]:
+    catalog, sizes = baskets.catalog, np.diff(from_lists(wanted.codes)[0])
+    # Without --group-by there is one group, even of no baskets.
+    totals = catalog.baskets if catalog.group_keys else catalog.baskets.sum(keepdims=True)
+    room = workspace.budget() // _BYTES_PER_MEMBER
+    for some in ranges_within(room, (sizes.astype(np.int64) * len(totals)).tolist()):
+        itemset, group = np.divmod(
+            np.arange(some.start * len(totals), some.stop * len(totals)), len(totals)
+        )
+        members, lists = in_groups(
+            wanted.items, *from_lists(wanted.codes.take(to_arrow(itemset))), group
+        )
+        with closing(baskets.counter(members)) as counter:
+            counts = counter.count(lists)
+        support = to_arrow(counts / np.maximum(totals[group], 1))
+        keys = (each.take(to_arrow(group)) for each in catalog.group_keys.values())
+        yield {f"group_{position}": column for position, column in enumerate(keys)} | {
+            "itemset": to_arrow(itemset),
+            "size": to_arrow(sizes[itemset]),
+            "count": to_arrow(counts),
+            "support": pc.if_else(to_arrow(totals[group] > 0), support, pa.nulls(len(counts))),
         }
-        self._fragments["coded"] = self.sql("coded")
-        if merging:
-            self._fragments["coded"] = self.sql("merged")
 
-    @staticmethod
-    def _rank(columns: list[str]) -> str:
-        return f"dense_rank() OVER (ORDER BY {', '.join(columns)})" if columns else "1"
 
-    def sql(self, step: str) -> str:
-        return self._database.sql(f"counting/{step}", **self._fragments)
-
-    def run(self, step: str) -> None:
-        self._database.execute(self.sql(step))
-
-    def load(self, wanted: Wanted) -> None:
-        offsets, codes = from_lists(wanted.codes)
-        ids = np.repeat(np.arange(1, len(offsets)), np.diff(offsets))
-        numbered = to_arrow(np.arange(len(wanted.items), dtype=np.int32))
-        items = pa.table({"code": numbered, "item": wanted.items})
-        members = pa.table({"itemset_id": to_arrow(ids), "code": to_arrow(codes)})
-        self._database.upload("sqlmine_count_items", items)
-        self._database.upload("sqlmine_count_members", members)
-        self._database.rebudget(_DATABASE_SHARE)
-
-    def read_source(self, options: Options) -> None:
-        self._database.execute(self.sql("lines"), self._query.values)
-        if not self._weighted:
-            return
-        [(missing, lowest, mixed, total)] = self._database.fetch(self.sql("weights"))
-        if missing or (lowest or 0) < 0:
-            raise bad_weight(None if missing else lowest, options)
-        if mixed:
-            raise mixed_weights(*mixed)
-        check_total_weight(total or 0)
-
-    def drop_tables(self) -> None:
-        with suppress(SqlmineError):  # they go with the connection anyway
-            self.run("drop")
+def _holders(baskets: Sam, wanted: Wanted) -> Iterator[Columns]:
+    for batch in baskets.counter(Members(wanted.items, None)).holders(wanted.codes):
+        yield dict(zip(batch.schema.names, batch.columns, strict=True))
 
 
 def _with_items(
-    rows: pa.RecordBatchReader, wanted: Wanted, position: int, schema: pa.Schema
+    rows: Iterator[Columns], wanted: Wanted, names: list[str], schema: pa.Schema
 ) -> Generator[pa.RecordBatch]:
     longest = np.diff(from_lists(wanted.codes)[0]).max(initial=1)
     stride = max(1, _OUTPUT_ITEMS // int(longest))
-    for batch in rows:
+    for batch in map(pa.record_batch, rows):
         for start in range(0, len(batch), stride):
             piece = batch.slice(start, stride)
-            columns = piece.columns
-            ids = to_numpy(piece["itemset_id"], np.int64)
-            columns.insert(position, wanted.item_lists(to_arrow(ids - 1)))
-            yield pa.record_batch(columns, schema.names).cast(schema)
+            ids = to_numpy(piece["itemset"].cast(pa.int64()), np.int64) + 1
+            piece = piece.append_column("itemset_id", to_arrow(ids))
+            piece = piece.append_column("items", wanted.item_lists(piece["itemset"]))
+            yield piece.select(names).rename_columns(schema.names).cast(schema)

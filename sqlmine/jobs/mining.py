@@ -5,9 +5,10 @@ import hashlib
 from sqlmine import pipeline
 from sqlmine.engines import redact_password
 from sqlmine.jobs.checkpoints import Checkpoints
-from sqlmine.jobs.content import Content
 from sqlmine.jobs.file import Job
-from sqlmine.mined import Finished, Miner, ResumableMiner, StagedItemsets
+from sqlmine.jobs.fingerprint import fingerprint
+from sqlmine.mined import Catalog, Finished, Miner, ResumableMiner
+from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 from sqlmine.store import Result
@@ -26,6 +27,8 @@ def mine_job(job: Job, workspace: Workspace, fresh: bool) -> tuple[Result, bool]
 
 
 class _JobHooks(pipeline.Hooks):
+    checksum = True
+
     def __init__(self, job: Job, workspace: Workspace, fresh: bool) -> None:
         self.params, self.skipped = job.params, False
         self.recorded = {"params": {k: str(v) for k, v in job.params.items()}} if job.params else {}
@@ -34,33 +37,32 @@ class _JobHooks(pipeline.Hooks):
         self._checkpoints = Checkpoints(ascii(place), workspace)
         self._checkpoints.expire()
 
-    def watch(self, source: Source) -> Source:
-        self._content = Content(source, self._workspace)
-        return self._content.source
-
-    def can_skip(self, pending: PendingRun) -> bool:
-        self._fingerprint = pending.run.fingerprint = self._content.fingerprint()
+    def can_skip(self, source: Source, catalog: Catalog, pending: PendingRun) -> bool:
+        self._fingerprint = pending.run.fingerprint = fingerprint(source, catalog, self._workspace)
         if self._fresh:
             self._checkpoints.discard()
         self.skipped = not self._fresh and pending.stored.has(self._fingerprint)
         return self.skipped
 
-    def search(self, miner: Miner, workspace: Workspace) -> StagedItemsets:
+    def search(self, miner: Miner, itemsets: Spool) -> None:
         if not isinstance(miner, ResumableMiner):
-            return super().search(miner, workspace)
-        return _resume(miner, self._checkpoints, self._fingerprint, workspace)
+            return super().search(miner, itemsets)
+        _resume(miner, itemsets, self._checkpoints, self._fingerprint, self._workspace)
 
     def finish(self) -> None:
         self._checkpoints.discard()
 
 
 def _resume(
-    miner: ResumableMiner, checkpoints: Checkpoints, fingerprint: str, workspace: Workspace
-) -> StagedItemsets:
-    itemsets = StagedItemsets(miner.catalog, workspace)
+    miner: ResumableMiner,
+    itemsets: Spool,
+    checkpoints: Checkpoints,
+    content: str,
+    workspace: Workspace,
+) -> None:
     counts = miner.catalog.count
     # Saved itemsets are codes, which must mean what they meant then.
-    search = fingerprint + hashlib.sha256(counts.tobytes()).hexdigest()
+    search = content + hashlib.sha256(counts.tobytes()).hexdigest()
     finished = checkpoints.restore(search, itemsets.append)
     if len(finished):
         workspace.progress.note(
@@ -69,4 +71,3 @@ def _resume(
     waves = min(max(len(counts) // (_ITEMS_PER_THREAD * workspace.threads), 2), _MOST_WAVES)
     steps = miner.mine_in_steps(itemsets.append, Finished(finished, itemsets), waves)
     checkpoints.follow(steps, itemsets)
-    return itemsets

@@ -22,10 +22,6 @@ class PreviousRuns:
     open_log: Callable[[], AbstractContextManager[RunLog]]
     workspace: Workspace
 
-    @property
-    def kinds(self) -> list[str]:
-        return [kind for kind in SIDES if any(getattr(run, kind) for run in self.runs)]
-
     @contextmanager
     def reading(self, source: Source) -> Iterator[PreviousRows]:
         with self.open_log() as schema:
@@ -49,12 +45,12 @@ class PreviousRows:
         items = self.schema.database.stream(query).read_all()["item"]
         return items.combine_chunks().cast(self.source.item_type)
 
-    def rows(self, kind: str) -> Iterator[pa.RecordBatch]:
+    def rows(self, kind: str, runs: list[Run]) -> Iterator[pa.RecordBatch]:
         """The group columns and the lists of items, one run after another."""
         source, lists = self.source, pa.list_(self.source.item_type)
         types = [source.schema.field(column).type for column in source.group_columns]
         types += [lists] * len(SIDES[kind])
         columns = ", ".join(map(quote, [*source.group_names, *SIDES[kind]]))
-        for run in self.runs:
+        for run in runs:
             for batch in self.schema.database.stream(self.schema.stored_rows(run, kind, columns)):
                 yield batch.cast(pa.schema(zip(batch.schema.names, types, strict=True)))

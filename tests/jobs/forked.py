@@ -2,6 +2,8 @@
 
 import os
 
+import sqlmine.jobs.row_hashes
+
 import sqlmine.cli.output
 import sqlmine.cli.progress
 import sqlmine.cli.run
@@ -9,7 +11,6 @@ import sqlmine.derive.recount
 import sqlmine.derive.rules
 import sqlmine.engines.duckdb.opening
 import sqlmine.engines.postgres.database
-import sqlmine.jobs.row_hashes
 import sqlmine.miners.lcm
 import sqlmine.miners.sam  # noqa: F401
 from sqlmine.cli import main

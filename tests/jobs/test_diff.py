@@ -198,7 +198,7 @@ def test_a_recount_that_passes_a_limit_loses_no_result(tmp_path, monkeypatch):
 
     location = str(tmp_path / "r.duckdb")
     mine(OLD, location)
-    monkeypatch.setattr("sqlmine.derive.recount.recount.count_sets", too_large)
+    monkeypatch.setattr("sqlmine.derive.recount.recount._count", too_large)
     assert mine(NEW, location).run.itemsets == 3
     assert set(gone(location).values()) == {None}
 

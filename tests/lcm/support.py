@@ -6,6 +6,7 @@ import pyarrow as pa
 
 from sqlmine.miners.lcm import open_lcm
 from sqlmine.options import Options
+from sqlmine.refusals import check_baskets
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source
 from tests.mined import itemsets_by_group
@@ -30,6 +31,7 @@ def found_by_group(source, budget=None, **options):
         open_source(source, workspace) as opened,
         open_lcm(opened, workspace) as miner,
     ):
+        check_baskets(miner.catalog)
         miner.mine(batches.append)
     return itemsets_by_group(batches, miner.catalog), miner.catalog
 

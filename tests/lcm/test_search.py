@@ -101,7 +101,7 @@ def test_counts_of_given_itemsets(shape, budget):
     ):
         items = miner.catalog.items.to_pylist()
         asked = [sorted(rng.sample(range(12), rng.randint(1, 5))) for _ in range(200)]
-        [counts] = miner.count([pa.array(asked, pa.list_(pa.int32()))[3:]])
+        counts = miner.counter().count(pa.array(asked, pa.list_(pa.int32()))[3:])
     expected = [naive.count(baskets, [items[code] for code in each], weights) for each in asked[3:]]
     assert counts.tolist() == expected
 

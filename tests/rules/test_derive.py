@@ -37,10 +37,9 @@ class NaiveMiner:
         return tuple(self.items[code] for code in codes)
 
     def count(self, itemsets):
-        for batch in itemsets:
-            asked = [self.decode(codes) for codes in batch.to_pylist()]
-            self.asked += asked
-            yield np.array([naive.count(self.baskets, items, self.weights) for items in asked])
+        asked = [self.decode(codes) for codes in itemsets.to_pylist()]
+        self.asked += asked
+        return np.array([naive.count(self.baskets, items, self.weights) for items in asked])
 
 
 def derived(baskets, weights=None, itemsets=None, miner=None, **options):
@@ -59,7 +58,7 @@ def derived(baskets, weights=None, itemsets=None, miner=None, **options):
         named = pa.array(workspace.options.consequent) if "consequent" in options else None
         rules = [
             row
-            for batch in derive_rules(staged, miner, workspace, named)
+            for batch in derive_rules(staged, miner.catalog, miner, workspace, named)
             for row in batch.to_pylist()
         ]
     found = {

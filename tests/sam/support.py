@@ -9,6 +9,7 @@ import pytest
 from sqlmine.engines import connect
 from sqlmine.miners.sam import narrow, open_sam, rounds, wide
 from sqlmine.options import Options
+from sqlmine.refusals import check_baskets
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source
 from tests.mined import itemsets_by_group
@@ -42,6 +43,7 @@ def opened(location, rows, **options):
         open_source(rows, workspace) as source,
         open_sam(source, workspace) as miner,
     ):
+        check_baskets(miner.catalog)
         yield miner
 
 

@@ -62,7 +62,7 @@ def test_given_itemsets_are_counted(location):
         items = miner.catalog.items.to_pylist()
         wanted = [sorted(rng.choice(len(items), n % 9 + 1, replace=False)) for n in range(60)]
         codes = pa.array(wanted, pa.list_(pa.int32()))
-        counts = np.concatenate(list(miner.count([codes[:7], codes[:0], codes[7:]])))
+        counts = np.concatenate(list(map(miner.counter().count, [codes[:7], codes[:0], codes[7:]])))
     assert counts.tolist() == [naive.count(baskets, [items[c] for c in w], weights) for w in wanted]
 
 

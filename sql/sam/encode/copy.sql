@@ -2,5 +2,6 @@
 -- Writes: its rows, with text that compares by code point.
 SELECT {compared}
      , weight  -- if weighted
+     , value  -- if valued
      , listed  -- if lists
 FROM {source} AS source

@@ -3,6 +3,7 @@
 --         one, so that its basket still counts.
 SELECT {keys},
        weight,  -- if weighted
+       customer,  -- if customers
        (array_length(item, 1) > 0) IS TRUE AS listed,
        unnest(CASE WHEN array_length(item, 1) > 0 THEN item ELSE array_append(item, NULL) END) AS item
 FROM (

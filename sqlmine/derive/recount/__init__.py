@@ -1,5 +1,5 @@
-"""What changed between two runs of one name."""
+"""A run's counts of what earlier runs found and it did not, which `diff` shows."""
 
-from sqlmine.derive.recount.recount import Recount
+from sqlmine.derive.recount.recount import recount_vanished
 
-__all__ = ["Recount"]
+__all__ = ["recount_vanished"]

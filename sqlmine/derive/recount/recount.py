@@ -1,88 +1,123 @@
 """A run's counts of what earlier runs found and it did not, taken while it has its baskets."""
 
-from collections.abc import Iterator
+from contextlib import closing
 
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.derive.recount.copy import Copy
-from sqlmine.derive.recount.counts import SETS, count_sets
+from sqlmine.counter import in_groups
 from sqlmine.derive.recount.vanished import Numbering, find_vanished, unpacked
 from sqlmine.errors import BusyError, LimitError
-from sqlmine.mined import Mined, Miner
+from sqlmine.mined import RULES, Mined, Miner
+from sqlmine.options import Options, deciding_options
 from sqlmine.runtime.arrays import to_arrow, to_lists, to_numpy
+from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 from sqlmine.store.decode import Recounted
 from sqlmine.store.previous_runs import PreviousRuns
 from sqlmine.store.relations import GONE_KINDS, SIDES
+from sqlmine.store.run import Run, recorded_options
 
-_ROWS_AT_ONCE = 2**15
 _COUNTING_SHARE = 0.6
+_ROWS_AT_ONCE = 2**15
+_BYTES_PER_LISTED_BYTE = 48  # while rows are counted: a rule's items thrice, and NumPy's copies
+# When options have changed, a run counts no more than this many rows, or as many as it found.
+_MOST_GONE_BY_DEFINITION = 250_000
 
 
-class Recount:
-    """Give `source` to the miner, so that what it reads can be counted again."""
+def recount_vanished(
+    mined: Mined, previous: PreviousRuns, source: Source, miner: Miner, workspace: Workspace
+) -> Mined:
+    """The result matters more than its diff, so if need be it goes without the counts."""
+    workspace.phase("recounting")
+    found = {"itemsets": mined.itemsets, "rules": mined.rules or Spool(RULES, workspace.scratch, 0)}
+    try:
+        with previous.reading(source) as stored:
+            number = Numbering(stored.items())
+            vanished = {}
+            for kind, rows in found.items():
+                runs = [
+                    run
+                    for run in previous.runs
+                    if _worth_counting(run, kind, rows.rows, workspace.options)
+                ]
+                if runs:
+                    earlier = stored.rows(kind, runs)
+                    vanished[kind] = find_vanished(
+                        earlier, rows, kind, number, mined.catalog, len(runs) > 1, workspace
+                    )
+        if source.query:  # it may be the same DuckDB file, which reading has cramped
+            source.query.database.rebudget(_COUNTING_SHARE)
+        excluded = number(source.typed_items(workspace.options.exclude_item, "exclude_item"))
+        gone = _count(vanished, number.items, excluded, miner, workspace)
+    # Two types of item may be stored alike, and an earlier item then not fit today's.
+    except (BusyError, LimitError, pa.ArrowInvalid) as error:
+        workspace.progress.warn(f"sqlmine diff will lack the counts of what is gone. {error}")
+        return mined
+    return Recounted(mined.catalog, mined.itemsets, mined.rules, gone)
 
-    def __init__(self, source: Source, earlier: PreviousRuns, workspace: Workspace) -> None:
-        self._earlier, self._workspace = earlier, workspace
-        self._copy = Copy(source, workspace)
-        self.source = self._copy.source
 
-    def added_to(self, mined: Mined, miner: Miner) -> Mined:
-        """The result matters more than its diff, so if need be it goes without the counts."""
-        workspace = self._workspace
-        workspace.phase("recounting")
-        try:
-            gone = _recount(mined, self._earlier, miner, self._copy, workspace)
-            return Recounted(mined.catalog, mined.itemsets, mined.rules, gone)
-        # Two types of item may be stored alike, and an earlier item then not fit today's.
-        except (BusyError, LimitError, pa.ArrowInvalid) as error:
-            workspace.progress.note(
-                f"sqlmine diff will lack the counts of what has vanished. {error}"
-            )
-            return mined
-        finally:
-            self._copy.discard()
+def _worth_counting(run: Run, kind: str, found: int, options: Options) -> bool:
+    """Not where other options have put far more rows out of reach than this run has."""
+    if not (stored := getattr(run, kind)):
+        return False
+    now = recorded_options(options)
+    alike = all(run.options.get(name) == now.get(name) for name in deciding_options())
+    return alike or stored - found <= max(found, _MOST_GONE_BY_DEFINITION)
 
 
-def _recount(
-    mined: Mined, earlier: PreviousRuns, miner: Miner, source: Copy, workspace: Workspace
+def _count(
+    vanished: dict[str, Spool],
+    items: pa.Array,
+    excluded: np.ndarray,
+    miner: Miner,
+    workspace: Workspace,
 ) -> dict[str, Spool]:
-    catalog, found = mined.catalog, {"itemsets": mined.itemsets, "rules": mined.rules or ()}
-    with earlier.reading(source.source) as stored:
-        number = Numbering(stored.items())
-        vanished = {
-            kind: find_vanished(stored.rows(kind), found[kind], kind, number, catalog, workspace)
-            for kind in earlier.kinds
-        }
-    if query := source.source.query:  # it may be the same DuckDB file, which reading has cramped
-        query.database.rebudget(_COUNTING_SHARE)
-
-    def pieces() -> Iterator[tuple[str, pa.RecordBatch]]:
-        for kind, spool in vanished.items():
-            for batch in spool:
-                for start in range(0, len(batch), _ROWS_AT_ONCE):
-                    yield kind, batch.slice(start, _ROWS_AT_ONCE)
-
-    sets = Spool(SETS, workspace.scratch, workspace.budget() // 32)
-    for kind, rows in pieces():
-        sets.append(_to_count(kind, rows))
-    gone = {kind: Spool(pa.schema([]), workspace.scratch, 0) for kind in GONE_KINDS}
-    baskets = np.append(catalog.baskets, 0)
-    counted = count_sets(sets, number, miner, source, workspace)
-    for (kind, rows), counts in zip(pieces(), counted, strict=True):
-        columns = dict(zip(catalog.group_keys, rows.columns, strict=False))
-        for side in SIDES[kind]:
-            offsets, numbers = unpacked(rows[side])
-            items = number.items.take(to_arrow(numbers))
-            columns[side] = pa.ListArray.from_arrays(to_arrow(offsets), items)
-        names = ("count", "antecedent_count", "consequent_count")
-        columns |= zip(names, map(to_arrow, counts.reshape(-1, len(rows))), strict=False)
-        columns["baskets"] = to_arrow(baskets[to_numpy(rows["group_id"], np.int32)])
-        gone[f"gone_{kind}"].append(pa.record_batch(columns))
+    """Itemsets and rules are counted together, since each batch costs a pass over the baskets."""
+    catalog = miner.catalog
+    gone = {
+        kind: Spool(pa.schema([]), workspace.scratch, workspace.budget() // 32)
+        for kind in GONE_KINDS
+    }
+    baskets = np.append(catalog.baskets, 0)  # for the groups that have gone
+    pieces = (
+        (kind, rows)
+        for kind, spool in vanished.items()
+        for batch in spool
+        for start in range(0, len(batch), _ROWS_AT_ONCE)
+        if len(rows := _without(excluded, kind, batch.slice(start, _ROWS_AT_ONCE)))
+    )
+    room = workspace.budget() // _BYTES_PER_LISTED_BYTE
+    for some in joined_to(room, pieces, list, size_of=lambda piece: piece[1].nbytes):
+        sets = [_to_count(*piece) for piece in some]
+        lists, groups = pa.concat_batches(sets).columns
+        members, lists = in_groups(items, *unpacked(lists), to_numpy(groups, np.int32))
+        with closing(miner.counter(members)) as counter:
+            counts = np.split(counter.count(lists), np.cumsum(list(map(len, sets)))[:-1])
+        for (kind, rows), own in zip(some, counts, strict=True):
+            columns = dict(zip(catalog.group_keys, rows.columns, strict=False))
+            for side in SIDES[kind]:
+                offsets, numbers = unpacked(rows[side])
+                columns[side] = pa.ListArray.from_arrays(
+                    to_arrow(offsets), items.take(to_arrow(numbers))
+                )
+            names = ("count", "antecedent_count", "consequent_count")
+            columns |= zip(names, map(to_arrow, own.reshape(-1, len(rows))), strict=False)
+            columns["baskets"] = to_arrow(baskets[to_numpy(rows["group_id"], np.int32)])
+            gone[f"gone_{kind}"].append(pa.record_batch(columns))
     return gone
+
+
+def _without(excluded: np.ndarray, kind: str, rows: pa.RecordBatch) -> pa.RecordBatch:
+    """The baskets no longer hold excluded items, and a count of 0 would look like a collapse."""
+    for side in SIDES[kind] if len(excluded) else ():
+        offsets, numbers = unpacked(rows[side])
+        rows = rows.filter(
+            to_arrow(~np.logical_or.reduceat(np.isin(numbers, excluded), offsets[:-1]))
+        )
+    return rows
 
 
 def _to_count(kind: str, rows: pa.RecordBatch) -> pa.RecordBatch:
@@ -94,4 +129,6 @@ def _to_count(kind: str, rows: pa.RecordBatch) -> pa.RecordBatch:
         union = np.concatenate(numbers)[np.argsort(owners, kind="stable")]
         sides.insert(0, (offsets[0] + offsets[1], union))
     lists = pa.concat_arrays([to_lists(*side) for side in sides])
-    return pa.record_batch([lists, pa.concat_arrays([rows["group_id"]] * len(sides))], schema=SETS)
+    return pa.record_batch(
+        [lists, pa.concat_arrays([rows["group_id"]] * len(sides))], names=["numbers", "group_id"]
+    )

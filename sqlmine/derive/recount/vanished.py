@@ -54,11 +54,13 @@ def find_vanished(
     kind: str,
     number: Numbering,
     catalog: Catalog,
+    repeating: bool,
     workspace: Workspace,
 ) -> Spool:
     """Batches of group columns, the sides as lists of numbers, and `group_id`.
 
     `earlier` has group columns and then the sides, as items; `found` begins with them, as codes.
+    It is `repeating` if it has the rows of several runs.
     """
     sides = SIDES[kind]
     groups = [(f"group_{at}", keys.type) for at, keys in enumerate(catalog.group_keys.values())]
@@ -92,7 +94,9 @@ def find_vanished(
         database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
         matches = (f"group_{at} IS NOT DISTINCT FROM key_{at}" for at in range(len(groups)))
         query = database.sql(
-            "changes/vanished",
+            "recount/vanished",
+            repeating=repeating,
+            groups=len(catalog.baskets),
             shown=", ".join(name for name, _ in shown),
             same_group=" AND ".join(matches) or "true",
         )

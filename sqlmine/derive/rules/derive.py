@@ -11,13 +11,14 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.baskets.reading import among
+from sqlmine.counter import ItemsetCounter
 from sqlmine.derive.rules.candidates import ANTECEDENT, CONSEQUENT, RuleCandidates
 from sqlmine.derive.rules.fisher import FisherTest
 from sqlmine.derive.rules.limits import CappedSpool, Limit, refuse_explosion
 from sqlmine.derive.rules.ratios import at_least
 from sqlmine.derive.rules.redundancy import RedundancyCheck
 from sqlmine.derive.rules.subsets import SubsetCounts, SubsetRequest
-from sqlmine.mined import CODES, RULES, Miner, Sink
+from sqlmine.mined import CODES, RULES, Catalog, Sink
 from sqlmine.runtime.arrays import to_arrow, to_lists
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.spool import Spool
@@ -32,21 +33,27 @@ _BATCHES_CHECKED_TOGETHER = 8
 
 
 def derive_rules(
-    itemsets: Spool, miner: Miner, workspace: Workspace, consequents: pa.Array | None = None
+    itemsets: Spool,
+    catalog: Catalog,
+    counter: ItemsetCounter,
+    workspace: Workspace,
+    consequents: pa.Array | None = None,
 ) -> Spool:
     """Every rule that splits one of `itemsets` and passes the options, as `RULES` batches.
 
     `consequents` holds the items of --consequent, in the source's type.
     """
-    options, catalog = workspace.options, miner.catalog
+    options = workspace.options
     workspace.phase("rules", itemsets.rows)
     prepare_kernels(workspace.progress)
     movable = np.ones(len(catalog.items), np.bool_)
     if consequents is not None:
         movable = among(catalog.items, consequents)
     if options.max_consequent_size > 1:
-        refuse_explosion(itemsets, movable, miner, options)
-    search = _Search(itemsets, movable, miner, workspace)
+        refuse_explosion(itemsets, movable, catalog, counter, options)
+    search = _Search(
+        SubsetCounts(itemsets, catalog, counter, workspace), movable, catalog, workspace
+    )
     rules = CappedSpool(RULES, Limit(catalog, options, candidates=False), workspace, share=8)
     batches = range(len(itemsets))
     if not options.non_redundant:
@@ -81,12 +88,12 @@ class _AsSeeds:
 
 class _Search:
     def __init__(
-        self, itemsets: Spool, movable: np.ndarray, miner: Miner, workspace: Workspace
+        self, counts: SubsetCounts, movable: np.ndarray, catalog: Catalog, workspace: Workspace
     ) -> None:
-        self._catalog, self._movable = miner.catalog, movable
+        self._catalog, self._movable = catalog, movable
         self._workspace, self._options = workspace, workspace.options
-        self._fisher = FisherTest(int(miner.catalog.baskets.max(initial=0)))
-        self.counts = SubsetCounts(itemsets, miner, workspace)
+        self._fisher = FisherTest(int(catalog.baskets.max(initial=0)))
+        self.counts = counts
 
     def run(self, itemsets: _AsSeeds, sink: Sink) -> None:
         size, seeds = 1, self._grow(itemsets, 1, sink)

@@ -9,8 +9,9 @@ from typing import Self
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.counter import ItemsetCounter
 from sqlmine.errors import LimitError, more_than
-from sqlmine.mined import Catalog, Miner
+from sqlmine.mined import Catalog
 from sqlmine.options import Options
 from sqlmine.runtime.arrays import from_lists, to_lists
 from sqlmine.runtime.spool import Spool
@@ -61,13 +62,19 @@ class CappedSpool(Spool):
         super().append(batch)
 
 
-def refuse_explosion(itemsets: Spool, movable: np.ndarray, miner: Miner, options: Options) -> None:
+def refuse_explosion(
+    itemsets: Spool,
+    movable: np.ndarray,
+    catalog: Catalog,
+    counter: ItemsetCounter,
+    options: Options,
+) -> None:
     """Raise if the longest itemsets alone are sure to pass the limit.
 
     If a few of an itemset's rarest items make a confident antecedent, then every set of its other
     items is the consequent of a confident rule.
     """
-    catalog, most_items = miner.catalog, options.max_consequent_size
+    most_items = options.max_consequent_size
     filtered = options.min_lift or options.max_p_value is not None or options.non_redundant
     limit = Limit(catalog, options, candidates=bool(filtered))
 
@@ -86,7 +93,7 @@ def refuse_explosion(itemsets: Spool, movable: np.ndarray, miner: Miner, options
     if not probes:
         return
     offsets = np.cumsum([0] + [len(antecedent) for _, antecedent in probes], dtype=np.int32)
-    (counts,) = miner.count([to_lists(offsets, np.concatenate([codes for _, codes in probes]))])
+    counts = counter.count(to_lists(offsets, np.concatenate([codes for _, codes in probes])))
     free = [0] * len(longest)
     for (number, antecedent), antecedent_count in zip(probes, counts.tolist(), strict=True):
         codes, count = longest[number]

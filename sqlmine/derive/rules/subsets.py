@@ -1,18 +1,19 @@
 """Exact counts of the subsets that rules are made of.
 
-Counts come from the staged itemsets, and from the miner where those may lack a subset. If one
+Counts come from the staged itemsets, and from the baskets where those may lack a subset. If one
 table cannot hold them, fingerprints are divided into parts. Each part in turn gets the table and
 writes its answers to a scratch file, from which a last pass puts them together.
 """
 
 import threading
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.counter import ItemsetCounter
 from sqlmine.derive.rules.candidates import (
     RuleCandidates,
     fingerprints,
@@ -20,7 +21,7 @@ from sqlmine.derive.rules.candidates import (
     list_fingerprints,
 )
 from sqlmine.derive.rules.table import BYTES_PER_ENTRY, MOST_ENTRIES, CountTable
-from sqlmine.mined import Miner
+from sqlmine.mined import Catalog
 from sqlmine.runtime.arrays import from_lists, to_numpy
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
@@ -53,9 +54,12 @@ class SubsetRequest:
 
 
 class SubsetCounts:
-    def __init__(self, itemsets: Spool, miner: Miner, workspace: Workspace) -> None:
-        self._itemsets, self._miner, self._workspace = itemsets, miner, workspace
-        options, codes = workspace.options, len(miner.catalog.count)
+    def __init__(
+        self, itemsets: Spool, catalog: Catalog, counter: ItemsetCounter, workspace: Workspace
+    ) -> None:
+        self._itemsets, self._catalog, self._counter = itemsets, catalog, counter
+        self._workspace = workspace
+        options, codes = workspace.options, len(catalog.count)
         # Top-k and --max-size keep every subset of what they keep; the catalog has single items.
         self._complete = (
             options.target == "all" and options.min_size <= 2 and not options.require_item
@@ -133,7 +137,7 @@ class SubsetCounts:
             members = part.members(prints)
             table.store(prints.take(members, axis=0), counts[members])
 
-        store(self._code_prints, self._miner.catalog.count)
+        store(self._code_prints, self._catalog.count)
         for batch in self._itemsets:
             prints = list_fingerprints(batch["codes"], self._code_prints)
             store(prints, to_numpy(batch["count"], np.int64))
@@ -144,17 +148,9 @@ class SubsetCounts:
         table = self._table_of_known(entries, part)
         if self._complete:
             return table
-        asked: deque[np.ndarray] = deque()
-
-        def batches() -> Iterator[pa.ListArray]:
-            size = min(self._workspace.budget() // 16, _MOST_BYTES_TO_COUNT)
-            # Large batches, since each costs the miner a pass over the baskets.
-            for batch in joined_to(size, self._unknown(request, table, part), pa.concat_arrays):
-                asked.append(list_fingerprints(batch, self._code_prints))
-                yield batch
-
-        for counts in self._miner.count(batches()):
-            table.store(asked.popleft(), counts)
+        size = min(self._workspace.budget() // 16, _MOST_BYTES_TO_COUNT)
+        for batch in joined_to(size, self._unknown(request, table, part), pa.concat_arrays):
+            table.store(list_fingerprints(batch, self._code_prints), self._counter.count(batch))
         return table
 
     def _unknown(

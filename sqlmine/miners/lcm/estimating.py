@@ -1,16 +1,21 @@
 """Roughly how many itemsets there are, from a search that skips small branches at random."""
 
+import math
 import threading
 from dataclasses import replace
 
 import numpy as np
 
+from sqlmine.mined import Catalog, too_many_itemsets
 from sqlmine.miners.lcm.cubes import Cubes
 from sqlmine.miners.lcm.solve import solve
 from sqlmine.miners.lcm.task import Goal, Task
 from sqlmine.runtime.workspace import Workspace
 
 _LEAST_WORK = 2**27
+_HOPELESS = 4  # times --max-itemsets; estimates are rough
+_WORKABLE = 2_000_000  # itemsets, for the advice
+_THRESHOLD_STEP = 0.7
 _THINNINGS = (0, 4, 8, 12, 18, 26, 40, 60)
 
 
@@ -53,3 +58,31 @@ class Estimator:
         with self._lock:
             self._work += work
             return self._work <= self._allowance
+
+
+def refuse_hopeless_search(task: Task, goal: Goal, catalog: Catalog, workspace: Workspace) -> None:
+    """Refuse a search that would pass --max-itemsets many times over, before it fills the disk.
+
+    The message names a threshold that would do. A close call is left to the exact count.
+    """
+    options, task = workspace.options, replace(task, share=0)
+
+    def estimate(least: np.ndarray) -> float:
+        found = Estimator(task, goal, workspace).itemsets(least)
+        return math.inf if found is None else found
+
+    if not _HOPELESS * options.max_itemsets < (expected := estimate(goal.min_count)) < math.inf:
+        return
+    # From the top down, since high thresholds are quick to estimate.
+    advice, count = "", int(task.counts.max())
+    while (count := int(count * _THRESHOLD_STEP)) > goal.min_count.min():
+        found = estimate(np.maximum(goal.min_count, count))
+        if found > min(options.max_itemsets, _WORKABLE):
+            break
+        advice = f", and about {two_digits(found):,.0f} with --min-count {count}"
+    advice = f" An estimate gives {expected:.0e}{advice}."
+    raise too_many_itemsets(int(catalog.min_count.argmin()), catalog, options, advice)
+
+
+def two_digits(itemsets: float | None) -> float:
+    return math.inf if itemsets is None else float(f"{itemsets:.2g}")

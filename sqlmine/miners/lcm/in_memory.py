@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from sqlmine.baskets.bitmaps import fill_bitmaps, plan_classes, write_shifts
 from sqlmine.baskets.rows import DROPPED, Occurrences, Rows, occurrence_deliver
 from sqlmine.errors import LimitError
 from sqlmine.miners.lcm.kernels.frames import FRAME, OPTIONAL, SEARCH
-from sqlmine.miners.lcm.kernels.layout import fill_bitmaps, plan_classes, write_shifts
 from sqlmine.miners.lcm.kernels.search import CUBES_FULL, DONE, OUT_OF_WORDS, resume_search
 from sqlmine.miners.lcm.kernels.sparse import SPARSEST_BITMAPS
 from sqlmine.miners.lcm.task import Goal, Task

@@ -11,10 +11,10 @@ from dataclasses import replace
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.baskets.counting import count_itemsets
 from sqlmine.baskets.recoding import Recoding
 from sqlmine.baskets.rows import Rows
 from sqlmine.baskets.table import OccurrenceTable
-from sqlmine.miners.lcm.counting import count_itemsets
 from sqlmine.miners.lcm.cubes import Cubes
 from sqlmine.miners.lcm.in_memory import fits, search_budget
 from sqlmine.miners.lcm.kernels.frames import ALL
@@ -98,7 +98,7 @@ class _Itemsets:
         if not len(cubes.starts):
             return np.zeros(0, np.int64)
         lists = pa.concat_arrays([batch["codes"] for batch in cubes.expand()])
-        return count_itemsets(self.table, self._codes, lists, self._workspace)
+        return count_itemsets([self.table], self._codes, lists, self._workspace)[:, 0]
 
 
 def _sifted(candidates: Cubes, known: _Itemsets, rivals: _Itemsets) -> Cubes:

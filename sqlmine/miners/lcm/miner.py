@@ -1,40 +1,32 @@
 """LCM as a Miner: encoded baskets in, itemsets out."""
 
-import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
-import pyarrow as pa
 
-from sqlmine.baskets.encoding import Baskets, encode
+from sqlmine.baskets.encoding import Baskets, open_baskets
 from sqlmine.baskets.rows import count_marked, select_rows, tally
 from sqlmine.baskets.table import OccurrenceTable
-from sqlmine.mined import NOTHING_FINISHED, Catalog, Finished, Sink, too_many_itemsets
-from sqlmine.miners.lcm.counting import count_itemsets
-from sqlmine.miners.lcm.cubes import Cubes
+from sqlmine.counter import ItemsetCounter, Members
+from sqlmine.mined import NOTHING_FINISHED, PLAIN, Finished, Needs, Sink
+from sqlmine.miners.lcm.estimating import refuse_hopeless_search
 from sqlmine.miners.lcm.kernels.frames import ALL, MAXIMAL, OPTIONAL, TARGETS
 from sqlmine.miners.lcm.maximal import solve_maximal
+from sqlmine.miners.lcm.output import Output, size_limits
 from sqlmine.miners.lcm.solve import solve
 from sqlmine.miners.lcm.task import Goal, Task
 from sqlmine.miners.lcm.top_k import find_top_k
-from sqlmine.options import Options
-from sqlmine.options.values import LARGEST_COUNT
-from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 
 
 @contextmanager
-def open_lcm(source: Source, workspace: Workspace) -> Iterator[Lcm]:
-    prepare_kernels(workspace.progress)
-    baskets = encode(source, workspace)
-    try:
+def open_lcm(source: Source, workspace: Workspace, needs: Needs = PLAIN) -> Iterator[Lcm]:
+    with open_baskets(source, workspace, needs) as baskets:
         yield Lcm(baskets, workspace)
-    finally:
-        baskets.table.discard()
 
 
 class Lcm:
@@ -56,7 +48,7 @@ class Lcm:
         """
         catalog, workspace, codes = self.catalog, self._workspace, self._baskets.codes
         options = workspace.options
-        output = Output(catalog, sink, workspace)
+        output = Output(catalog, sink, workspace, sum(map(len, finished.itemsets)))
         goal = self.goal(output.add)
         task = self.whole_task(goal)
         if options.top_k:
@@ -70,6 +62,8 @@ class Lcm:
                 yield codes[task.roots]
                 return
             goal = replace(goal, found=partial(output.add, least=top.kth))
+        else:
+            output.look_ahead = partial(refuse_hopeless_search, task, goal, catalog, workspace)
         task = replace(task, roots=task.roots[~np.isin(codes[task.roots], finished.items)])
         workspace.phase("mining", 1)
         # These options leave out maximal sets that would be needed to rule out others.
@@ -82,13 +76,12 @@ class Lcm:
         for roots in steps:
             yield codes[roots]
 
-    def count(self, itemsets: Iterable[pa.ListArray]) -> Iterator[np.ndarray]:
-        for lists in itemsets:
-            yield count_itemsets(self._baskets.table, self._baskets.codes, lists, self._workspace)
+    def counter(self, members: Members | None = None) -> ItemsetCounter:
+        return self._baskets.counter(members)
 
     def goal(self, found: Callable[[np.ndarray], None]) -> Goal:
         options = self._workspace.options
-        return Goal(TARGETS[options.target], *_sizes(options), self.catalog.min_count, found)
+        return Goal(TARGETS[options.target], *size_limits(options), self.catalog.min_count, found)
 
     def whole_task(self, goal: Goal) -> Task:
         baskets, codes = self._baskets, self._baskets.codes
@@ -116,31 +109,3 @@ class Lcm:
             table.append(kept)
         last_of_group = np.diff(task.groups, append=-1) != 0
         return replace(task, table=table, counts=counts, roots=task.roots[last_of_group & required])
-
-
-def _sizes(options: Options) -> tuple[int, int]:
-    return options.min_size, options.max_size or LARGEST_COUNT
-
-
-class Output:
-    """Expands cubes into the sink, but refuses too many before it lists any of them."""
-
-    def __init__(self, catalog: Catalog, sink: Sink, workspace: Workspace) -> None:
-        self._catalog, self._sink, self._workspace = catalog, sink, workspace
-        self._total = 0.0
-        self._lock = threading.Lock()
-
-    def add(self, words: np.ndarray, least: np.ndarray | None = None) -> None:
-        """`least` is, by group, a count that itemsets must also reach."""
-        catalog, options = self._catalog, self._workspace.options
-        cubes = Cubes.measure(words, *_sizes(options))
-        if least is not None:
-            cubes = cubes.where(cubes.counts >= least[catalog.group[cubes.first_codes]])
-        with self._lock:
-            self._total += cubes.itemsets.sum()
-            if self._total > options.max_itemsets and len(cubes.starts):
-                group = catalog.group[cubes.first_codes[cubes.itemsets.argmax()]]
-                raise too_many_itemsets(catalog, group, options)
-        for batch in cubes.expand():
-            self._workspace.check()
-            self._sink(batch)

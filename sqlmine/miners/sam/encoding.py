@@ -8,15 +8,17 @@ from typing import cast
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.counter import band_of
+from sqlmine.engines import Database
 from sqlmine.errors import LimitError
-from sqlmine.mined import Catalog, Intake
+from sqlmine.mined import Catalog, Intake, Needs, thresholds
 from sqlmine.miners.sam.insertions import read_penalties, usable
 from sqlmine.miners.sam.thresholds import least_scores, set_thresholds
-from sqlmine.miners.sam.work import Work, column
+from sqlmine.miners.sam.work import Work, column, where
 from sqlmine.options import Options
+from sqlmine.refusals import bad_weight, check_total_weight, mixed_customers, mixed_weights
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
-from sqlmine.sources.refusals import bad_weight, check_total_weight, mixed_weights, no_baskets
 lazy from sqlmine.engines.duckdb.database import DuckDB
 
 # Of the free memory. The rest holds reported itemsets, which wait in this process.
@@ -36,13 +38,16 @@ class Encoded:
     holders: str  # (prefix, basket, weight): every basket
     required: str  # the rows of `items` that --require-item names, with their `position` in it
     required_items: int
+    baskets: str  # (group_id, basket, weight), and what `Needs` and the options add
+    rows: str | None  # with `Needs.rare_items`: (group_id, basket, weight, item, repeated)
+    bands: str | None  # with `Needs.bands`: (size, band)
 
 
-def encode(source: Source, work: Work, workspace: Workspace) -> Encoded:
+def encode(source: Source, needs: Needs, work: Work, workspace: Workspace) -> Encoded:
     options = workspace.options
     required = _distinct(source.typed_items(options.require_item, "require_item"))
     excluded = source.typed_items(options.exclude_item, "exclude_item")
-    work.shared |= _columns(source, options)
+    work.shared |= _columns(source, needs, work.database, options)
     if len(excluded):
         table = work.upload("excluded", item=excluded)
         work.shared["is_item"] = f"item IS NOT NULL AND item NOT IN (SELECT item FROM {table})"
@@ -55,25 +60,39 @@ def encode(source: Source, work: Work, workspace: Workspace) -> Encoded:
     workspace.phase("reading")
     # A source that is read from outside needs memory of its own meanwhile.
     work.database.rebudget(DATABASE_SHARE if source.query else _SHARE_WHILE_READING)
-    rows, intake = _read(source, work)
+    rows, intake = _read(source, needs, work)
     workspace.phase("forming baskets")
+    removed = []
+    if len(excluded):
+        occurring = f"SELECT DISTINCT item FROM {rows} AS source JOIN {table} AS named USING (item)"
+        removed = work.download(occurring)["item"].cast(source.item_type).to_pylist()
     numbered = work.subquery("encode/numbered", rows=rows)
-    if work.shared["grouped"] or work.shared["renumbered"]:
+    if any(work.shared[reason] for reason in ("grouped", "renumbered", "customers")):
         numbered = work.store("numbered", numbered)
         work.drop(rows)
     baskets = work.create("encode/baskets", numbered=numbered)
-    groups = _groups(baskets, intake, work, options)
+    _refuse_mixed_baskets(baskets, work, options)
+    groups = work.download(work.select("encode/groups", baskets=baskets))
+    if options.max_basket_size:
+        intake.large_baskets = int(column(groups, "large").sum())
+        whole, numbered = (
+            numbered,
+            work.create("encode/small_baskets", numbered=numbered, baskets=baskets),
+        )
+        work.drop(rows, whole)
+        baskets = where(baskets, f"size <= {options.max_basket_size}")
     sizes = column(groups, "baskets")
     skipped = sizes < options.min_group_size
     set_thresholds(work, options, sizes, least_scores(sizes, options), ~skipped)
 
     workspace.phase("ranking items")
-    work.shared |= _weights(int(sizes.max()), options)
+    work.shared |= _weights(int(sizes.max(initial=0)), options)
     items = work.create("encode/items", numbered=numbered)
-    [farthest] = work.numbers(f"SELECT greatest(max(basket), -(min(basket) + 1)) FROM {baskets}")
+    [farthest] = work.numbers(f"SELECT greatest(max(basket), -(min(basket) + 1)) FROM {baskets} b")
     basket_type = _integer_type(farthest)
     cells = work.create("encode/cells", numbered=numbered, items=items, basket_type=basket_type)
-    work.drop(rows, numbered)
+    if not needs.rare_items:
+        work.drop(rows, numbered)
     frequent = _frequent_items(items, work, workspace)
     catalog = Catalog(
         group_keys={
@@ -81,12 +100,13 @@ def encode(source: Source, work: Work, workspace: Workspace) -> Encoded:
             for name, key in zip(source.group_names, source.group_columns, strict=True)
         },
         baskets=sizes,
-        min_count=np.array([options.threshold(n) for n in sizes.tolist()], np.int64),
+        min_count=thresholds(sizes, options),
         skipped=skipped,
         items=frequent["item"].combine_chunks().cast(source.item_type),
         group=column(frequent, "group_id").astype(np.int32),
         count=column(frequent, "count"),
         intake=intake,
+        excluded=frozenset(removed),
         weighted_count=column(frequent, "weighted") if options.approximate else None,
     )
     named = work.upload("required", item=required, position=np.arange(len(required)))
@@ -98,7 +118,21 @@ def encode(source: Source, work: Work, workspace: Workspace) -> Encoded:
         holders=work.subquery("encode/whole_database", rows=baskets),
         required=f"(SELECT * FROM {items} AS items JOIN {named} AS named USING (item))",
         required_items=len(required),
+        baskets=baskets,
+        rows=numbered if needs.rare_items else None,
+        bands=_count_bands(catalog, baskets, numbered, work) if needs.bands else None,
     )
+
+
+def _count_bands(catalog: Catalog, baskets: str, rows: str, work: Work) -> str:
+    """Fill in what `Needs.bands` adds to the catalog. Gives a table of each size's band."""
+    found = work.download(work.select("encode/sizes", baskets=baskets))
+    bands = band_of(sizes := column(found, "size"))
+    catalog.baskets_by_band = np.zeros((len(catalog.baskets), bands.max(initial=0) + 1), np.int64)
+    np.add.at(catalog.baskets_by_band, (column(found, "group_id"), bands), column(found, "baskets"))
+    occurring = where(rows, f"weight > 0 AND {work.shared['is_item']}")
+    catalog.distinct_items = work.count(f"(SELECT DISTINCT item FROM {occurring} AS occurring)")
+    return work.upload("bands", size=np.unique(sizes), band=band_of(np.unique(sizes)))
 
 
 def _distinct(items: pa.Array) -> pa.Array:
@@ -106,40 +140,62 @@ def _distinct(items: pa.Array) -> pa.Array:
     return pa.concat_arrays([items[:0], *by_value.values()])
 
 
-def _columns(source: Source, options: Options) -> dict[str, object]:
+def _columns(
+    source: Source, needs: Needs, database: Database, options: Options
+) -> dict[str, object]:
     """What the statements need to know of the source's columns."""
     basket_keys = source.basket_columns or ["basket_0"]
     keys = [*source.group_columns, *basket_keys]
     types = {"basket_0": pa.int64(), **{f.name: f.type for f in source.schema}}
     types["item"] = source.item_type
-    # Text is equal and ordered by code point, whatever its column's collation.
+    texts = {name for name, kind in types.items() if kind == pa.string()}
+
+    def in_order(*names: str) -> str:
+        return ", ".join(database.text_order(name) if name in texts else name for name in names)
+
     compared = (
-        f'CAST({name} AS text) COLLATE "C" AS {name}' if types[name] == pa.string() else name
-        for name in [*keys, "item"]
+        f"{database.exact_text(name)} AS {name}" if name in texts else name
+        for name in [*keys, "item", *types.keys() & {"customer"}]
     )
     return {
         "keys": ", ".join(keys),
+        "basket_keys": ", ".join(basket_keys),
         "group_keys": ", ".join(source.group_columns),
+        "group_order": in_order(*source.group_columns),
+        "basket_order": in_order(*basket_keys),
+        "item_order": in_order("item"),
         "compared": ", ".join(compared),
         "has_key": " AND ".join(f"{key} IS NOT NULL" for key in basket_keys),
         "is_item": "item IS NOT NULL",
         "keyed": bool(source.basket_columns),
+        "keeps_keys": needs.keys,
         "grouped": bool(source.group_columns),
         "renumbered": len(basket_keys) > 1 or not pa.types.is_signed_integer(types["basket_0"]),
         "lists": source.has_lists,
-        "weighted": options.weight is not None,
+        "weighted": "weight" in types,
+        "customers": "customer" in types,
+        "valued": "value" in types,
+        "size_limit": options.max_basket_size or 0,
+        "sized": bool(needs.bands or options.max_basket_size),
     }
 
 
-def _read(source: Source, work: Work) -> tuple[str, Intake]:
+def _read(source: Source, needs: Needs, work: Work) -> tuple[str, Intake]:
+    wanted = None if needs.only_items is None else work.upload("wanted", item=needs.only_items)
     with _as_relation(source, work) as relation:
         if source.has_lists:
             relation = work.subquery("encode/unnest", source=relation)
         select = work.select("encode/copy", source=relation)
+        if wanted:
+            select = work.select("encode/only_items", source=f"({select})", wanted=wanted)
         copy = work.read_once("copy", select, source.query.values if source.query else None)
     work.database.rebudget(DATABASE_SHARE)
     rows = work.create("encode/rows", copy=copy)
     intake = Intake(*work.numbers(work.select("encode/intake", copy=copy, rows=rows)))
+    if needs.checksum:
+        hashed = copy if source.basket_columns else work.subquery("encode/sorted_lists", copy=copy)
+        sums = work.numbers(work.select("encode/checksum", rows=hashed))
+        intake.checksum_low, intake.checksum_high = (total % 2**64 for total in sums)
     work.drop(copy)
     return rows, intake
 
@@ -153,16 +209,11 @@ def _as_relation(source: Source, work: Work) -> Iterator[str]:
         yield "sqlmine_source"
 
 
-def _groups(baskets: str, intake: Intake, work: Work, options: Options) -> pa.Table:
-    if options.weight is not None:
-        _refuse_bad_weights(baskets, work, options)
-    groups = work.download(work.select("encode/groups", baskets=baskets))
-    if not groups.num_rows:
-        raise no_baskets(intake)
-    return groups
-
-
-def _refuse_bad_weights(baskets: str, work: Work, options: Options) -> None:
+def _refuse_mixed_baskets(baskets: str, work: Work, options: Options) -> None:
+    if work.shared["customers"] and work.has_rows(where(baskets, "customer <> last_customer")):
+        raise mixed_customers()
+    if not work.shared["weighted"]:
+        return
     for lowest, highest in work.database.fetch(work.select("encode/bad_weight", baskets=baskets)):
         if lowest is None or lowest < 0:
             raise bad_weight(lowest, options)
@@ -196,4 +247,4 @@ def _frequent_items(items: str, work: Work, workspace: Workspace) -> pa.Table:
             f"{frequent:,} items are frequent, which is more than fit in memory. "
             "Raise the threshold or --memory-limit."
         )
-    return work.download(f"SELECT * FROM {items} ORDER BY group_id, item")
+    return work.download(f"SELECT * FROM {items} ORDER BY group_id, {work.shared['item_order']}")

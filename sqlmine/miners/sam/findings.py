@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pyarrow as pa
 
-from sqlmine.mined import Catalog, Sink, too_many_itemsets
+from sqlmine.mined import Catalog, Sink, check_itemset_limit
 from sqlmine.miners.sam.families import Families
 from sqlmine.miners.sam.thresholds import reaches
 from sqlmine.runtime.batching import joined_to
@@ -38,7 +38,8 @@ class Findings:
         self._held.append(reported)
         self.best.add(families.groups, families.scores, members)
         np.add.at(self._itemsets, families.groups, members)
-        self._refuse_too_many(np.minimum(self._itemsets, self._options.top_k or np.inf))
+        sure = np.minimum(self._itemsets, self._options.top_k or np.inf)
+        check_itemset_limit(sure, self._catalog, self._options)
 
     def emit(self, groups: np.ndarray, sink: Sink) -> None:
         """Pass on the itemsets of these groups, given as a mask, that reach their threshold."""
@@ -57,7 +58,7 @@ class Findings:
             self._itemsets[:] = 0
             for families in self._families():
                 np.add.at(self._itemsets, families.groups, families.members() * kept(families))
-            self._refuse_too_many(self._itemsets)
+            check_itemset_limit(self._itemsets, self._catalog, self._options)
         self._workspace.each(spell, self._families())
         self._held.clear()
 
@@ -67,7 +68,3 @@ class Findings:
                 bases, reports = self._held[first], (self._held[at] for at in range(first + 1, end))
                 for reported in joined_to(2 * _BATCH_BYTES, reports, pa.concat_batches):
                     yield Families(bases, reported, self._options)
-
-    def _refuse_too_many(self, by_group: np.ndarray) -> None:
-        if by_group.sum() > self._options.max_itemsets:
-            raise too_many_itemsets(self._catalog, int(by_group.argmax()), self._options)

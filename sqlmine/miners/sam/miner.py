@@ -1,17 +1,16 @@
 """A source, encoded where it lies and ready to be mined."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
 
 import numpy as np
-import pyarrow as pa
 
+from sqlmine.counter import Members
 from sqlmine.engines import work_database
-from sqlmine.mined import Sink
+from sqlmine.mined import PLAIN, Needs, Sink
+from sqlmine.miners.sam.counting import SqlCounter
 from sqlmine.miners.sam.encoding import DATABASE_SHARE, encode
 from sqlmine.miners.sam.insertions import insertion_fragments, refuse_insertions_alone
-from sqlmine.miners.sam.recounting import Recounter
 from sqlmine.miners.sam.search import Search
 from sqlmine.miners.sam.thresholds import TOLERANCE, least_scores, reaches
 from sqlmine.miners.sam.top_k import first_floors, lower_floors
@@ -23,21 +22,21 @@ from sqlmine.sources import Source
 
 
 @contextmanager
-def open_sam(source: Source, workspace: Workspace) -> Iterator[Sam]:
+def open_sam(source: Source, workspace: Workspace, needs: Needs = PLAIN) -> Iterator[Sam]:
     with ExitStack() as stack:
         if source.query:
             database = source.query.database
         else:
             database = stack.enter_context(work_database(workspace))
-        yield Sam(source, stack.enter_context(open_work(database, workspace)), workspace)
+        yield Sam(source, needs, stack.enter_context(open_work(database, workspace)), workspace)
 
 
 class Sam:
-    def __init__(self, source: Source, work: Work, workspace: Workspace) -> None:
+    def __init__(self, source: Source, needs: Needs, work: Work, workspace: Workspace) -> None:
         self._work, self._workspace = work, workspace
         options = workspace.options
         work.shared |= _search_settings(options)
-        self._encoded = encode(source, work, workspace)
+        self._encoded = encode(source, needs, work, workspace)
         self.catalog = self._encoded.catalog
         if options.approximate:
             refuse_insertions_alone(work, self._encoded.items, self.catalog, options)
@@ -67,12 +66,8 @@ class Sam:
         # Rules come next, and need the memory more.
         self._work.database.rebudget(DATABASE_SHARE / 2)
 
-    def count(self, itemsets: Iterable[pa.ListArray]) -> Iterator[np.ndarray]:
-        return self._recounter.count(itemsets)
-
-    @cached_property
-    def _recounter(self) -> Recounter:
-        return Recounter(self._encoded, self._work)
+    def counter(self, members: Members | None = None) -> SqlCounter:
+        return SqlCounter(self._encoded, members, self._work)
 
 
 def _search_settings(options: Options) -> dict[str, object]:

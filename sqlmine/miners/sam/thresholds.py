@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sqlmine.mined import thresholds
 from sqlmine.miners.sam.work import Work
 from sqlmine.options import Options
 
@@ -10,11 +11,8 @@ TOLERANCE = 1e-9
 
 def least_scores(baskets: np.ndarray, options: Options) -> np.ndarray:
     """By group. An itemset's score is its count, or with penalties its weighted count."""
-    sizes, size_of = np.unique(baskets, return_inverse=True)
-    if options.approximate:
-        least = np.array([float(options.exact_threshold(int(n))) for n in sizes])
-        return np.maximum(least, 2 * TOLERANCE)[size_of]
-    return np.array([options.threshold(int(n)) for n in sizes], np.int64)[size_of]
+    least = thresholds(baskets, options, weighted=options.approximate)
+    return np.maximum(least, 2 * TOLERANCE) if options.approximate else least
 
 
 def reaches(scores: np.ndarray, least: np.ndarray) -> np.ndarray:

@@ -23,7 +23,6 @@ class Work(Steps):
             "sam",
             asof=sorting and database.has_asof_join,
             fence=database.subquery_fence,
-            postgres=database.dialect == "postgres",
             # Flags that are off unless a step is given them.
             wide=False,
             itemized=False,

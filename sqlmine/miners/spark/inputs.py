@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -29,27 +29,34 @@ _ROWS_PER_TASK = 2**25
 _BYTES_PER_ROW = 8  # of a file, roughly; it only sets the number of tasks
 _PASSWORD = re.compile(r"[^/]+://[^/@]*:.*@")
 
-Share = Callable[[Iterator[pa.RecordBatch]], Iterator[Any]]
+
+class Share(NamedTuple):
+    """What a task reads."""
+
+    sources: Callable[[Iterator[pa.RecordBatch]], Iterator[Any]]  # from its partition's batches
+    params: dict[str, object]  # for --where
 
 
 @dataclass(frozen=True)
 class Input:
     source: Source  # names and types; it has no rows
     partitions: DataFrame
-    share: Share  # from a partition's batches to the sources that its task reads
+    share: Share
     tasks: int
     shards: int  # how many tasks should form its baskets
 
 
-def open_input(given: Any, cluster: Cluster, workspace: Workspace) -> Input:
+def open_input(
+    given: Any, params: Mapping[str, object], cluster: Cluster, workspace: Workspace
+) -> Input:
     if is_data_frame(given):
-        return _of_frame(given, "a Spark DataFrame", cluster, workspace)
+        return _of_frame(given, "a Spark DataFrame", dict(params), cluster, workspace)
     if isinstance(given, str) and "://" in given:
-        return _of_frame(_read_url(given, cluster), given, cluster, workspace)
+        return _of_frame(_read_url(given, cluster), given, dict(params), cluster, workspace)
     if isinstance(given, str | os.PathLike) and given != "-":
         files = find_files(given, workspace)
         if not files.paths[0].is_relative_to(workspace.scratch.folder):
-            return _of_files(files, cluster, workspace)
+            return _of_files(files, dict(params), cluster, workspace)
     raise InputError(
         "Spark's executors cannot read this source, which only this process holds. Pass a Spark "
         "DataFrame or files that all executors see, or drop --spark."
@@ -60,17 +67,23 @@ def read_share(
     share: Share, source: Source, batches: Iterator[pa.RecordBatch], workspace: Workspace
 ) -> Iterator[pa.RecordBatch]:
     """A task's rows, in the types of the whole source."""
-    for given in share(batches):
-        with open_source(given, workspace) as part:
+    for given in share.sources(batches):
+        with open_source(given, workspace, share.params) as part:
             yield from decode_dictionaries(part.batches(), source.schema)
 
 
-def _described(given: Any, workspace: Workspace) -> Source:
-    with open_source(given, workspace) as source:
+def _described(given: Any, params: dict[str, object], workspace: Workspace) -> Source:
+    with open_source(given, workspace, params) as source:
         return replace(source, batches=partial(iter, ()), query=None, rows=None)
 
 
-def _of_frame(frame: DataFrame, identity: str, cluster: Cluster, workspace: Workspace) -> Input:
+def _of_frame(
+    frame: DataFrame,
+    identity: str,
+    params: dict[str, object],
+    cluster: Cluster,
+    workspace: Workspace,
+) -> Input:
     options = workspace.options
     if frame.isStreaming:
         raise InputError("A streaming DataFrame has no end. Mine each batch in foreachBatch.")
@@ -85,9 +98,11 @@ def _of_frame(frame: DataFrame, identity: str, cluster: Cluster, workspace: Work
     plain = plain.select(*(f"c{frame.columns.index(name)}" for name in used))
     types = to_arrow_schema(plain.schema, timezone="UTC").types
     schema = pa.schema(zip(used, types, strict=True))
-    source = replace(_described(schema.empty_table(), workspace), identity=identity)
+    source = replace(_described(schema.empty_table(), params, workspace), identity=identity)
     tasks = max(plain.rdd.getNumPartitions(), 1)
-    return Input(source, plain, partial(_as_stream, schema), tasks, max(tasks, cluster.slots))
+    return Input(
+        source, plain, Share(partial(_as_stream, schema), params), tasks, max(tasks, cluster.slots)
+    )
 
 
 def _as_stream(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Iterator[Any]:
@@ -111,8 +126,10 @@ def explaining_url(url: str, cure: str) -> Iterator[None]:
         raise InputError(f"Spark cannot use {url} ({condition or 'no access'}). {cure}") from error
 
 
-def _of_files(files: Files, cluster: Cluster, workspace: Workspace) -> Input:
-    source = _described(files, workspace)
+def _of_files(
+    files: Files, params: dict[str, object], cluster: Cluster, workspace: Workspace
+) -> Input:
+    source = _described(files, params, workspace)
     # Executors have another working folder.
     files = replace(files, paths=[p.absolute() for p in files.paths], root=files.root.absolute())
     pieces = list(_pieces(files, workspace.options))
@@ -123,7 +140,7 @@ def _of_files(files: Files, cluster: Cluster, workspace: Workspace) -> Input:
     for piece, rows in pieces:
         _join(shares.setdefault((before + rows // 2) * shards // (total + 1), []), piece)
         before += rows
-    share = partial(_own_files, list(shares.values()))
+    share = Share(partial(_own_files, list(shares.values())), params)
     return Input(source, cluster.tasks(len(shares)), share, len(shares), shards)
 
 

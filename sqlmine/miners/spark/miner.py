@@ -1,6 +1,6 @@
 """LCM on Spark as a Miner. This is the driver's side: it sees counts and itemsets, no baskets."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import cached_property, partial
 from typing import NamedTuple
 
@@ -9,19 +9,20 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, functions
 
 from sqlmine.baskets.fingerprints import combine
-from sqlmine.mined import Sink, too_many_itemsets
+from sqlmine.counter import Members
+from sqlmine.mined import Needs, Sink, check_itemset_limit
 from sqlmine.miners.lcm.in_memory import sparse_bytes
 from sqlmine.miners.lcm.pairs import frequent_bits
 from sqlmine.miners.spark import census
+from sqlmine.miners.spark.counting import SparkCounter
 from sqlmine.miners.spark.inputs import Input
 from sqlmine.miners.spark.partitions import (
     Plan,
-    count_shard_itemsets,
     count_shard_pairs,
     mine_partition,
     project_shard,
 )
-from sqlmine.miners.spark.shards import ROUTING_SEEDS, form_shards
+from sqlmine.miners.spark.shards import DETAILS, ROUTING_SEEDS, form_shards
 from sqlmine.miners.spark.stages import Cluster, Message, by_hash, fetch, stream
 from sqlmine.options.values import MIB
 from sqlmine.runtime.arrays import from_lists
@@ -42,20 +43,23 @@ class Found(NamedTuple):
 
 
 class SparkLcm:
-    def __init__(self, given: Input, cluster: Cluster, workspace: Workspace) -> None:
+    def __init__(self, given: Input, needs: Needs, cluster: Cluster, workspace: Workspace) -> None:
         self._cluster, self._workspace = cluster, workspace
         source, options = given.source, workspace.options
         required = source.typed_items(options.require_item, "require_item")
         prepare_kernels(workspace.progress)
 
         workspace.phase("forming baskets")
-        shards, count = form_shards(given, cluster)
-        shards = cluster.keep(shards)
+        shards, count = form_shards(given, needs, cluster)
+        self._shards = shards = cluster.keep(shards)
         self._total = total = census.summarize(shards, count, cluster, workspace)
         workspace.phase("counting items")
         self.catalog = census.take_catalog(shards, total, source, cluster, workspace)
         self._ranked = cluster.keep(
-            cluster.run(shards, partial(census.rank_shard, self.catalog, required))
+            cluster.run(
+                shards.where(shards["to"] != DETAILS),
+                partial(census.rank_shard, self.catalog, required),
+            )
         )
         # A shard never sends more counters than it holds items.
         counter_bytes = min(4 * total.occurrences // count + MIB // 16, cluster.task_memory // 8)
@@ -64,12 +68,8 @@ class SparkLcm:
     def mine(self, sink: Sink) -> None:
         self._deliver(self.found, sink)
 
-    def count(self, itemsets: Iterable[pa.ListArray]) -> Iterator[np.ndarray]:
-        for lists in itemsets:
-            slices = self._cluster.run(
-                self._ranked, partial(count_shard_itemsets, self._plan, lists)
-            )
-            yield self._cluster.add_up(slices, len(lists), np.asarray)
+    def counter(self, members: Members | None = None) -> SparkCounter:
+        return SparkCounter(self._plan, members, self._shards, self._ranked, self._cluster)
 
     @cached_property
     def found(self) -> Found:
@@ -84,8 +84,7 @@ class SparkLcm:
         columns = functions.spark_partition_id(), "to", "size", functions.length("body")
         sizes = batches.select(*columns).toArrow().columns
         partition, group, itemsets, nbytes = (column.to_numpy() for column in sizes)
-        if itemsets.sum() > options.max_itemsets:
-            raise too_many_itemsets(catalog, int(np.bincount(group, itemsets).argmax()), options)
+        check_itemset_limit(np.bincount(group, itemsets), catalog, options)
         by_partition = np.bincount(partition, itemsets, partitions).astype(np.int64)
         return Found(batches, by_partition, int(nbytes.sum()))
 

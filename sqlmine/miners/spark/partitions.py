@@ -11,7 +11,8 @@ from sqlmine.baskets.rows import Rows, last_items, occurrences_of, tally
 from sqlmine.baskets.table import OccurrenceTable
 from sqlmine.errors import RunError
 from sqlmine.mined import ITEMSETS, Catalog
-from sqlmine.miners.lcm.miner import Lcm, Output
+from sqlmine.miners.lcm.miner import Lcm
+from sqlmine.miners.lcm.output import Output
 from sqlmine.miners.lcm.pairs import Pairs, count_pairs
 from sqlmine.miners.lcm.partitions import write_projections
 from sqlmine.miners.lcm.solve import solve
@@ -55,12 +56,6 @@ def roots_of(task: Task, partition: int, partitions: int) -> np.ndarray:
 def count_shard_pairs(plan: Plan, shard: Iterator[Rows], workspace: Workspace) -> Iterator[Message]:
     task, _, _ = plan.task(shard, workspace)
     return in_slices(count_pairs(task, workspace, plan.counter_bytes)[1])
-
-
-def count_shard_itemsets(
-    plan: Plan, itemsets: pa.ListArray, shard: Iterator[Rows], workspace: Workspace
-) -> Iterator[Message]:
-    return in_slices(next(plan.miner(shard, workspace).count([itemsets])))
 
 
 def project_shard(

@@ -1,10 +1,10 @@
 """What the pipeline needs of Spark: a source that executors read, a miner, and a folder."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
-from sqlmine.mined import Mined
+from sqlmine.mined import Mined, Needs
 from sqlmine.miners.spark import refuse_unsupported, require_pyspark
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store import Result
@@ -25,8 +25,8 @@ class SparkRun:
         self._rows, self._cluster, self._workspace = rows, cluster, workspace
 
     @contextmanager
-    def open_miner(self) -> Iterator[SparkLcm]:
-        self._miner = SparkLcm(self._rows, self._cluster, self._workspace)
+    def open_miner(self, needs: Needs) -> Iterator[SparkLcm]:
+        self._miner = SparkLcm(self._rows, needs, self._cluster, self._workspace)
         yield self._miner
 
     def publish(self, mined: Mined) -> Result:
@@ -35,7 +35,9 @@ class SparkRun:
 
 
 @contextmanager
-def open_spark(given: Any, workspace: Workspace) -> Iterator[SparkRun]:
+def open_spark(
+    given: Any, workspace: Workspace, params: Mapping[str, object]
+) -> Iterator[SparkRun]:
     options = workspace.options
     refuse_unsupported(given, options)
     require_pyspark()
@@ -43,7 +45,7 @@ def open_spark(given: Any, workspace: Workspace) -> Iterator[SparkRun]:
     with ExitStack() as stack:
         session = stack.enter_context(open_session(given, options.spark))
         cluster = stack.enter_context(closing(Cluster(session, options)))
-        rows, folder = open_input(given, cluster, workspace), None
+        rows, folder = open_input(given, params, cluster, workspace), None
         if options.out_parquet:
             folder = stack.enter_context(open_folder(rows.source, cluster, workspace))
         yield SparkRun(rows, cluster, folder, workspace)

@@ -1,31 +1,34 @@
 """From rows anywhere in a source to shards of whole baskets.
 
 A shard numbers its own groups and items, as one machine does. Its messages are a `Summary`, then
-its items in the order of their numbers, then its rows.
+its items in the order of their numbers, then its rows, and with --customer or --value its details.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
 from pyspark.sql import DataFrame
 
-from sqlmine.baskets.encoding import counted_items
 from sqlmine.baskets.fingerprints import row_fingerprint
-from sqlmine.baskets.reading import read_baskets
-from sqlmine.mined import Intake
+from sqlmine.baskets.holders import DETAILED
+from sqlmine.baskets.reading import RawBaskets, read_baskets
+from sqlmine.baskets.rows import Rows
+from sqlmine.baskets.table import OccurrenceTable
+from sqlmine.mined import Intake, Needs
 from sqlmine.miners.spark.inputs import Input, Share, read_share
 from sqlmine.miners.spark.stages import Cluster, Message, by_hash
 from sqlmine.options.values import MIB
-from sqlmine.runtime.arrays import to_arrow
 from sqlmine.runtime.batching import joined_to
+from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 from sqlmine.sources.batches import rebatch
 
-SUMMARY, ITEMS, ROWS = range(3)
+SUMMARY, ITEMS, ROWS, DETAILS = range(4)
 CHUNK_BYTES = 2 * MIB
 # The same in every process. A collision only puts two keys on one executor.
 ROUTING_SEEDS = 1, 2
@@ -37,22 +40,23 @@ class Summary:
     """Of one shard, or of several together."""
 
     group_keys: list[pa.Array]
-    baskets: np.ndarray  # N by group
+    baskets: np.ndarray  # N by group and band
     intake: Intake
+    excluded: frozenset[object]
     rows: int  # baskets, whatever their weights
     occurrences: int
     items: int  # different ones in each shard, added up
     item_bytes: int
 
 
-def form_shards(given: Input, cluster: Cluster) -> tuple[DataFrame, int]:
+def form_shards(given: Input, needs: Needs, cluster: Cluster) -> tuple[DataFrame, int]:
     """The shards, and their number."""
     source = given.source
     if not source.basket_columns:
-        work = partial(_shard_in_place, given.share, source)
+        work = partial(_shard_in_place, given.share, source, needs)
         return cluster.read(given.partitions, work), given.tasks
     routed = cluster.read(given.partitions, partial(_route, given.share, source, given.shards))
-    return cluster.shuffle(routed, given.shards, partial(_shard, source)), given.shards
+    return cluster.shuffle(routed, given.shards, partial(_shard, source, needs)), given.shards
 
 
 def by_columns(batch: pa.RecordBatch, names: list[str], tasks: int) -> Iterator[Message]:
@@ -76,20 +80,40 @@ def _route(
 
 
 def _shard_in_place(
-    share: Share, source: Source, batches: Iterator[pa.RecordBatch], workspace: Workspace
+    share: Share,
+    source: Source,
+    needs: Needs,
+    batches: Iterator[pa.RecordBatch],
+    workspace: Workspace,
 ) -> Iterator[Message]:
-    return _shard(source, read_share(share, source, batches, workspace), workspace)
+    return _shard(source, needs, read_share(share, source, batches, workspace), workspace)
 
 
 def _shard(
-    source: Source, batches: Iterator[pa.RecordBatch], workspace: Workspace
+    source: Source, needs: Needs, batches: Iterator[pa.RecordBatch], workspace: Workspace
 ) -> Iterator[Message]:
-    raw = read_baskets(replace(source, batches=lambda: rebatch(batches)), workspace)
+    raw = read_baskets(replace(source, batches=lambda: rebatch(batches)), needs, workspace)
     keys = list(raw.group_keys.values())
     keys = keys or [pa.nulls(0, source.schema.field(name).type) for name in source.group_columns]
     sizes = raw.table.rows, raw.table.items, raw.items.rows, sum(each.nbytes for each in raw.items)
-    yield Message(SUMMARY, Summary(keys, raw.baskets, raw.intake, *sizes))
-    for items, _, counts in counted_items(raw, workspace):
-        yield Message(ITEMS, items.append_column("count", to_arrow(counts)))
+    yield Message(SUMMARY, Summary(keys, raw.baskets, raw.intake, raw.excluded, *sizes))
+    yield from (Message(ITEMS, items) for items in raw.items)
     for stretch in raw.table.stretches(CHUNK_BYTES):
         yield Message(ROWS, raw.table.read(stretch))
+    yield from (Message(DETAILS, batch) for batch in raw.detailed)
+
+
+def restored(messages: Iterator[Any], workspace: Workspace) -> RawBaskets:
+    """A shard's baskets as its task had read them."""
+    summary: Summary = next(messages)
+    scratch, budget = workspace.scratch, workspace.budget()
+    table, detailed = OccurrenceTable(scratch, budget // 8), Spool(DETAILED, scratch, budget // 16)
+    items = Spool(pa.schema([]), scratch, budget // 32)
+    for body in messages:
+        (
+            table if isinstance(body, Rows) else detailed if body.schema == DETAILED else items
+        ).append(body)
+    keys = {str(position): column for position, column in enumerate(summary.group_keys)}
+    return RawBaskets(
+        table, detailed, items, keys, summary.baskets, summary.intake, summary.excluded
+    )

@@ -23,6 +23,7 @@ import sqlmine
 from sqlmine.errors import RunError
 from sqlmine.options import Options
 from sqlmine.options.values import MIB
+from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.workspace import Workspace
 
@@ -124,7 +125,8 @@ def task_number() -> int:
 def in_slices(counters: np.ndarray) -> Iterator[Message]:
     for position, start in enumerate(range(0, len(counters), _SLICE)):
         some = counters[start : start + _SLICE]
-        yield Message(position, (position, some.astype(np.min_scalar_type(some.max()))))
+        narrowest = np.min_scalar_type(some.max()) if some.dtype.kind in "iu" else some.dtype
+        yield Message(position, (position, some.astype(narrowest)))
 
 
 def by_hash(batch: pa.RecordBatch, hashes: np.ndarray, tasks: int) -> Iterator[Message]:
@@ -143,7 +145,8 @@ def _add_slices(
 ) -> Iterator[Message]:
     sums: dict[int, np.ndarray] = {}
     for position, counters in slices:
-        sums[position] = counters.astype(np.int64) + sums.get(position, 0)
+        wide = np.int64 if counters.dtype.kind in "iu" else counters.dtype
+        sums[position] = counters.astype(wide) + sums.get(position, 0)
     return (Message(0, (position, finish(total))) for position, total in sums.items())
 
 
@@ -166,15 +169,11 @@ def _run(
     options = replace(options, work_dir=options.work_dir or local[task_number() % len(local)])
     with Workspace(options, whole_process=True) as workspace:
         prepare_kernels(workspace.progress)
-        waiting, room = [], _BATCH_BYTES
-        for to, body, size in work(batches, workspace):
-            waiting.append((to, size, pickle.dumps(body, pickle.HIGHEST_PROTOCOL)))
-            room -= len(waiting[-1][2])
-            if room <= 0:
-                yield _packed(waiting)
-                waiting, room = [], _BATCH_BYTES
-        if waiting:
-            yield _packed(waiting)
+        pickled = (
+            (to, size, pickle.dumps(body, pickle.HIGHEST_PROTOCOL))
+            for to, body, size in work(batches, workspace)
+        )
+        yield from joined_to(_BATCH_BYTES, pickled, _packed, size_of=lambda each: len(each[2]))
     # Spark reuses a worker, with its loaded kernels, only if it has read all of its input.
     for _ in batches:
         pass

@@ -5,6 +5,7 @@ A frame shares the bitmaps of its parent, and adds only `tids`: the rows that ho
 
 import numpy as np
 
+from sqlmine.baskets.bitmaps import count_common, intersect
 from sqlmine.baskets.rows import fill
 from sqlmine.miners.lcm.kernels.frames import (
     ALL,
@@ -17,7 +18,7 @@ from sqlmine.miners.lcm.kernels.frames import (
     worth_extending,
 )
 from sqlmine.miners.lcm.kernels.masks import reduce_by_masks, repays_reduction
-from sqlmine.runtime.intrinsics import popcount, span
+from sqlmine.runtime.intrinsics import span
 from sqlmine.runtime.jit import inline, step, view
 
 # Up to this width, counting an outside item costs little more than keeping it on trust.
@@ -28,20 +29,6 @@ _NARROW = 16
 def _bitmap(bits: np.ndarray, item: int) -> np.ndarray:
     """`bits` is a frame's first bitmap."""
     return span(bits, item * len(bits), len(bits))
-
-
-@inline
-def count_common(tids: np.ndarray, bitmap: np.ndarray, shifts: np.ndarray) -> int:
-    count = 0
-    for word in range(len(tids)):
-        count += popcount(tids[word] & bitmap[word]) << shifts[word]
-    return count
-
-
-@inline
-def intersect(tids: np.ndarray, bitmap: np.ndarray, out: np.ndarray) -> None:
-    for word in range(len(tids)):
-        out[word] = tids[word] & bitmap[word]
 
 
 @inline

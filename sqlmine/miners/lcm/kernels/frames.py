@@ -13,6 +13,8 @@ from typing import Annotated, Any
 import numba
 import numpy as np
 
+from sqlmine.baskets.bitmaps import write_shifts
+from sqlmine.baskets.rows import fill
 from sqlmine.runtime.intrinsics import span
 from sqlmine.runtime.jit import inline, step
 
@@ -128,3 +130,16 @@ def _insertion_pass(values: np.ndarray, gap: int) -> None:
             values[position] = values[position - gap]
             position -= gap
         values[position] = value
+
+
+@step
+def allocate_bitmaps(words: np.ndarray, search: Search, frame: Frame, width: int) -> bool:
+    """Make the frame dense, if there is room for its bitmaps."""
+    if frame.top + (frame.alive + 2) * width > search.soft_end:
+        return False
+    frame.width, frame.added_at = width, 0
+    frame.bits_at = take(frame, frame.alive * width)
+    frame.shifts_at, frame.tids_at = take(frame, width), take(frame, width)
+    write_shifts(span(words, search.classes_at, 64), span(words, frame.shifts_at, width))
+    fill(span(words, frame.tids_at, width), -1)
+    return True

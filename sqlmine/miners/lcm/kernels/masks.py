@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from sqlmine.baskets.bitmaps import plan_classes
 from sqlmine.baskets.rows import GOLDEN, fill, slots_for
-from sqlmine.miners.lcm.kernels.frames import MAXIMAL, Frame, Search, renumber
-from sqlmine.miners.lcm.kernels.layout import allocate_bitmaps, plan_classes
+from sqlmine.miners.lcm.kernels.frames import MAXIMAL, Frame, Search, allocate_bitmaps, renumber
 from sqlmine.runtime.intrinsics import lowest_bit, popcount, span, span32
 from sqlmine.runtime.jit import inline, step
 

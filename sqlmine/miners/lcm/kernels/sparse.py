@@ -2,13 +2,15 @@
 
 import numpy as np
 
-from sqlmine.baskets.merging import GAP, add_row, close_gaps, find_row, item_hash, needs_tail
+from sqlmine.baskets.bitmaps import fill_bitmaps, plan_classes
+from sqlmine.baskets.merging import (
+    project,
+)
 from sqlmine.baskets.rows import (
     DROPPED,
     Occurrences,
     Rows,
     fill,
-    look_ahead_in_memory,
     occurrence_deliver,
     row_items,
     slots_for,
@@ -21,11 +23,11 @@ from sqlmine.miners.lcm.kernels.frames import (
     Frame,
     Search,
     add_label,
+    allocate_bitmaps,
     order_by_count,
     renumber,
     take,
 )
-from sqlmine.miners.lcm.kernels.layout import allocate_bitmaps, fill_bitmaps, plan_classes
 from sqlmine.miners.lcm.kernels.tallies import count_of, tally_frequent
 from sqlmine.runtime.intrinsics import indexes, popcount, span, span32
 from sqlmine.runtime.jit import inline, step, view
@@ -180,45 +182,6 @@ def _reduce_database(
     for item in live:
         recode[item] = DROPPED
     renumber(words, child)
-
-
-@step
-def project(
-    rows: Rows,
-    occurrences: np.ndarray,
-    recode: np.ndarray,
-    last_in_key: int,
-    inside: int,
-    tails: bool,
-    out: Rows,
-    slots: np.ndarray,
-) -> int:
-    """Recode and merge the occurrences that have an item with a new number below `inside`.
-
-    Items after `last_in_key` are left out, unless they are kept as `tails`.
-    """
-    count = out.offsets[0] = 0
-    for place in range(len(occurrences)):
-        look_ahead_in_memory(rows, occurrences, place)
-        start = end = out.offsets[count]
-        items, digest, read = row_items(rows, occurrences[place]), 0, 0
-        for item in items:
-            if item > last_in_key:
-                break
-            number = out.items[np.uint64(end)] = recode[item]
-            kept = number != DROPPED
-            read, end, digest = read + 1, end + kept, digest + item_hash(item) * kept
-        if end == start or out.items[start] >= inside:
-            continue
-        key_end, found = end, find_row(out, count, end, inside if tails else GAP, digest, slots)
-        if tails and needs_tail(out, count, found, key_end):
-            for item in span(items, read, len(items) - read):
-                number = out.items[np.uint64(end)] = recode[item]
-                end += number != DROPPED
-        count = add_row(out, count, found, key_end, end, rows.weights[occurrences[place]])
-    if tails:
-        close_gaps(out, 0, count, GAP)
-    return count
 
 
 @inline

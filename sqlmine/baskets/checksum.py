@@ -1,4 +1,8 @@
-"""128 bits for each row of a source, the same in every process."""
+"""A checksum of a source's rows that is the same in every process.
+
+Each row is hashed by itself to 128 bits and the hashes are added, so the order of the rows and
+their division into files make no difference.
+"""
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +13,12 @@ from sqlmine.sources.batches import list_offsets
 _SEEDS = 0x243F6A8885A308D3, 0x13198A2E03707344  # digits of pi
 
 
-def row_hashes(columns: list[pa.Array]) -> Fingerprints:
+def checksum(batch: pa.RecordBatch) -> tuple[int, int]:
+    low, high = _row_hashes(batch.columns)
+    return int(low.sum()), int(high.sum())
+
+
+def _row_hashes(columns: list[pa.Array]) -> Fingerprints:
     lanes: list[np.ndarray] = []
     missing = np.zeros(len(columns[0]), np.int64)  # one bit for each column
     for position, column in enumerate(columns):
@@ -24,5 +33,5 @@ def row_hashes(columns: list[pa.Array]) -> Fingerprints:
 def _of_lists(lists: pa.Array) -> Fingerprints:
     """The sum over each list, so that the order within a basket makes no difference either."""
     offsets = list_offsets(lists)
-    running = (np.concatenate([[0], np.cumsum(lane)]) for lane in row_hashes([lists.flatten()]))
+    running = (np.concatenate([[0], np.cumsum(lane)]) for lane in _row_hashes([lists.flatten()]))
     return Fingerprints(*(np.diff(totals[offsets]) for totals in running))

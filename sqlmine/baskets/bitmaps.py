@@ -7,9 +7,8 @@ a count is the sum over words of popcount(word) << shift.
 import numpy as np
 
 from sqlmine.baskets.rows import Rows, fill, row_items
-from sqlmine.miners.lcm.kernels.frames import Frame, Search, take
-from sqlmine.runtime.intrinsics import lowest_bit, span
-from sqlmine.runtime.jit import Int64s, kernel, step
+from sqlmine.runtime.intrinsics import lowest_bit, popcount
+from sqlmine.runtime.jit import Int64s, inline, kernel
 
 
 @kernel
@@ -53,14 +52,15 @@ def fill_bitmaps(rows: Rows, classes: Int64s, bits: Int64s, width: int) -> None:
                 bits[item * width + word] |= bit
 
 
-@step
-def allocate_bitmaps(words: np.ndarray, search: Search, frame: Frame, width: int) -> bool:
-    """Make the frame dense, if there is room for its bitmaps."""
-    if frame.top + (frame.alive + 2) * width > search.soft_end:
-        return False
-    frame.width, frame.added_at = width, 0
-    frame.bits_at = take(frame, frame.alive * width)
-    frame.shifts_at, frame.tids_at = take(frame, width), take(frame, width)
-    write_shifts(span(words, search.classes_at, 64), span(words, frame.shifts_at, width))
-    fill(span(words, frame.tids_at, width), -1)
-    return True
+@inline
+def count_common(tids: np.ndarray, bitmap: np.ndarray, shifts: np.ndarray) -> int:
+    count = 0
+    for word in range(len(tids)):
+        count += popcount(tids[word] & bitmap[word]) << shifts[word]
+    return count
+
+
+@inline
+def intersect(tids: np.ndarray, bitmap: np.ndarray, out: np.ndarray) -> None:
+    for word in range(len(tids)):
+        out[word] = tids[word] & bitmap[word]

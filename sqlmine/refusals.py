@@ -1,17 +1,25 @@
 """What is wrong with a source's baskets, in the same words whichever miner finds it."""
 
 from sqlmine.errors import InputError
-from sqlmine.mined import Intake
+from sqlmine.mined import Catalog
 from sqlmine.options import Options
-from sqlmine.sources.limits import MOST_WEIGHT
+
+_MOST_WEIGHT = 2**62
 
 
-def no_baskets(intake: Intake) -> InputError:
+def check_baskets(catalog: Catalog) -> None:
+    intake = catalog.intake
+    if intake.large_baskets and not catalog.baskets.any():
+        raise InputError("Every basket has more items than --max-basket-size. Raise it.")
+    if len(catalog.baskets):
+        return
     if intake.null_baskets:
-        return InputError(
+        raise InputError(
             "The source holds no baskets: the basket key is NULL in every row. Check --basket."
         )
-    return InputError("The source holds no baskets: it is empty. Check the path or the query.")
+    raise InputError(
+        "The source holds no baskets: it is empty. Check the path, the query and --where."
+    )
 
 
 def bad_weight(weight: int | None, options: Options) -> InputError:
@@ -28,6 +36,13 @@ def mixed_weights(lower: int, higher: int) -> InputError:
     )
 
 
+def mixed_customers() -> InputError:
+    return InputError(
+        "One basket has two customers. --customer must be the same on all of a basket's rows. If "
+        "customers share basket numbers, name the customer column with --basket too."
+    )
+
+
 def check_total_weight(total: float) -> None:
-    if total > MOST_WEIGHT:
+    if total > _MOST_WEIGHT:
         raise InputError("The weights add up to more than 2^62. Scale --weight down.")

@@ -1,5 +1,0 @@
--- Reads the source. Gives its number of rows, and the sums of the two halves of each row's MD5.
--- DuckDB's own hash is too weak on text, and its sum of wider numbers is a float.
-SELECT count(*), sum(CAST(digest >> 64 AS UBIGINT)),
-       sum(CAST(digest & CAST(18446744073709551615 AS UHUGEINT) AS UBIGINT))
-FROM (SELECT md5_number(CAST(to_json(line) AS VARCHAR)) AS digest FROM ({source}) AS line);

@@ -4,7 +4,7 @@ open → transform → encode → mine → derive → publish
 """
 
 from collections.abc import Mapping
-from contextlib import AbstractContextManager, ExitStack, closing
+from contextlib import AbstractContextManager, ExitStack, closing, nullcontext
 from typing import Any
 
 from sqlmine.errors import did_you_mean
@@ -36,6 +36,10 @@ class Hooks:
     recorded: Mapping[str, object] = frozendict()  # what the run log shows among the options
     checksum = False  # whether `can_skip` needs the catalog's
 
+    def guard(self) -> AbstractContextManager[object]:
+        """Errors pass through it on their way to the run log."""
+        return nullcontext()
+
     def can_skip(self, source: Source, catalog: Catalog, pending: PendingRun) -> bool:
         """Whether the current result stands, so that there is nothing to mine."""
         return False
@@ -49,7 +53,7 @@ class Hooks:
 
 def run(given: Any, workspace: Workspace, hooks: Hooks | None = None) -> Result:
     options, hooks = workspace.options, hooks or Hooks()
-    with open_destination(workspace) as destination, ExitStack() as reading:
+    with open_destination(workspace) as destination, hooks.guard(), ExitStack() as reading:
         destination.run.options |= hooks.recorded
         spark = None
         if spark_wanted(given, options):

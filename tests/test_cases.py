@@ -113,7 +113,7 @@ def test_infrequent_items_are_left_behind(mine):
 def test_one_long_basket(mine):
     for target in ("closed", "maximal"):
         assert mine([range(40)], min_count=1, target=target).itemsets()["size"].to_pylist() == [40]
-    with pytest.raises(sqlmine.LimitError, match="--max-itemsets"):
+    with pytest.raises(sqlmine.LimitError, match="max_itemsets"):
         mine([range(40)], min_count=1)
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 
+import sqlmine
 from sqlmine.mined import Catalog
 from sqlmine.options import deciding_options
 from sqlmine.runtime.code import code_digest
@@ -18,6 +19,7 @@ def fingerprint(source: Source, catalog: Catalog, workspace: Workspace) -> str:
         items, penalties = read_penalties(source, workspace)
         chosen["penalties"] = sorted(zip(items.to_pylist(), penalties.tolist(), strict=True))
     columns = [(column.name, str(column.type)) for column in source.schema]
+    code = sqlmine.__version__, code_digest()
     rows = intake.rows, intake.checksum_low, intake.checksum_high
-    deciding = [code_digest(), columns, source.group_names, source.from_text, chosen, rows]
+    deciding = [code, columns, source.group_names, source.from_text, chosen, rows]
     return hashlib.sha256(ascii(deciding).encode()).hexdigest()[:32]

@@ -1,6 +1,7 @@
 """One job's run: as `mine`, but it leaves an unchanged result alone and resumes a broken search."""
 
 import hashlib
+from contextlib import AbstractContextManager
 
 from sqlmine import pipeline
 from sqlmine.engines import redact_password
@@ -31,11 +32,14 @@ class _JobHooks(pipeline.Hooks):
 
     def __init__(self, job: Job, workspace: Workspace, fresh: bool) -> None:
         self.params, self.skipped = job.params, False
-        self.recorded = {"params": {k: str(v) for k, v in job.params.items()}} if job.params else {}
+        self.recorded, self._job = job.recorded, job
         self._workspace, self._fresh, options = workspace, fresh, job.options
         place = [redact_password(str(options.out or options.db)), options.schema, options.name]
         self._checkpoints = Checkpoints(ascii(place), workspace)
         self._checkpoints.expire()
+
+    def guard(self) -> AbstractContextManager[object]:
+        return self._job.hiding_secrets()
 
     def can_skip(self, source: Source, catalog: Catalog, pending: PendingRun) -> bool:
         self._fingerprint = pending.run.fingerprint = fingerprint(source, catalog, self._workspace)

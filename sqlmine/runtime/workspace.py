@@ -35,7 +35,6 @@ class Workspace:
         options: Options,
         progress: Progress | None = None,
         *,
-        whole_process: bool = False,
         folder: Path | None = None,
     ) -> None:
         self.options = options
@@ -48,7 +47,7 @@ class Workspace:
                 "Give its container more."
             )
         self.memory_limit = min(options.memory_limit or max(allowed // 2, LEAST_MEMORY), allowed)
-        hosts_share = 0 if whole_process or memory.owns_process else memory.resident()
+        hosts_share = 0 if memory.owns_process else memory.resident()
         self._ceiling = min(self.memory_limit + hosts_share, allowed)
         self.threads = min(options.threads or _cores(), self.memory_limit // _MEMORY_PER_THREAD)
         self.scratch = Scratch(options.work_dir)

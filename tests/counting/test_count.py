@@ -154,7 +154,7 @@ def test_bad_weights_are_refused(weights, message, place):
         ([[1, None]], {}, "NULL"),
         ([["tea"]], {}, "'tea' cannot be an item"),
         ([1, 2], {}, "list of lists"),
-        ([[1]], {"min_count": 2}, "--min-count does not apply"),
+        ([[1]], {"min_count": 2}, "min_count= does not apply"),
         ([[1]], {"group_by": "count"}, "'count' is named like"),
     ],
 )

@@ -2,8 +2,6 @@
 
 import os
 
-import sqlmine.jobs.row_hashes
-
 import sqlmine.cli.output
 import sqlmine.cli.progress
 import sqlmine.cli.run

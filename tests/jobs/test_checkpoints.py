@@ -82,7 +82,7 @@ def test_top_k_that_searched_once_is_not_listed_twice(job, monkeypatch):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patched:
-        patched.setattr("sqlmine.pipeline.Mined", stop)
+        patched.setattr("sqlmine.store.destination.PendingRun.publish", stop)
         assert job.interrupt(None, top_k=90)
     assert job.run(top_k=90) == naive.itemsets(BASKETS, min_count=2, top_k=90)
 

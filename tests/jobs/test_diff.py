@@ -199,10 +199,31 @@ def test_a_recount_that_passes_a_limit_loses_no_result(tmp_path, monkeypatch):
     location = str(tmp_path / "r.duckdb")
     mine(OLD, location)
     monkeypatch.setattr("sqlmine.derive.recount.recount._count", too_large)
-    assert mine(NEW, location).run.itemsets == 3
+    with pytest.warns(UserWarning, match="Too large"):
+        assert mine(NEW, location).run.itemsets == 3
     assert set(gone(location).values()) == {None}
 
 
+@pytest.mark.parametrize("algorithm", ["lcm", "sam"])
+def test_what_other_options_put_out_of_reach_is_counted_unless_it_is_far_more(
+    tmp_path, monkeypatch, algorithm
+):
+    location, baskets = str(tmp_path / "r.duckdb"), [list("abcdef")] * 2 + [["a"]] * 3
+    monkeypatch.setattr("sqlmine.derive.recount.recount._MOST_GONE_BY_DEFINITION", 61)
+    for options, counts in [
+        ({"min_count": 3}, {None}),
+        ({"max_size": 1}, {2}),
+        ({"exclude_item": "f"}, {None}),
+    ]:
+        mine(baskets, location, algorithm=algorithm)
+        mine(baskets, location, algorithm=algorithm, **options)
+        assert set(gone(location).values()) == counts
+    mine(baskets, location, algorithm=algorithm)
+    mine(baskets[1:], location, algorithm=algorithm)  # the same options, so all 62 are counted
+    assert list(gone(location).values()) == [1] * 62
+
+
+@pytest.mark.filterwarnings("ignore:sqlmine diff will lack")
 def test_a_narrower_type_of_item_loses_no_result(postgres_url):
     for items in (pa.array([300, 300], pa.int16()), pa.array([3, 3], pa.int8())):
         result = mine(pa.table({"id": [1, 2], "sku": items}), postgres_url, basket="id", item="sku")

@@ -164,7 +164,6 @@ def test_the_working_directory_stays_and_no_path_starts_there(
     assert (folder / "all.csv").exists() and (folder / "work").is_dir()
 
 
-@pytest.mark.xfail
 def test_a_variable_is_recorded_by_its_name(folder, monkeypatch):
     source = "FROM 'lines.parquet' WHERE id <> CAST($key AS int)"
     job = {"source": source, "params": {"key": "${KEY}"}, "basket": "${ID}", "max_size": "${SIZE}"}

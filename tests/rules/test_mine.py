@@ -129,7 +129,7 @@ def test_rule_explosion(algorithm, size, rules):
 @both_algorithms
 def test_the_rules_of_one_long_basket_are_refused(algorithm):
     options = {"min_confidence": 0, "max_consequent_size": 40, "algorithm": algorithm}
-    with pytest.raises(sqlmine.LimitError, match="--max-rules"):
+    with pytest.raises(sqlmine.LimitError, match="max_rules"):
         sqlmine.mine([range(40)], min_count=1, target="closed", **options)
 
 

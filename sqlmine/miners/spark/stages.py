@@ -23,6 +23,7 @@ import sqlmine
 from sqlmine.errors import RunError
 from sqlmine.options import Options
 from sqlmine.options.values import MIB
+from sqlmine.runtime import memory
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.workspace import Workspace
@@ -167,7 +168,8 @@ def _run(
     # Spark removes its own folders, also after an executor was killed.
     local = os.environ.get("SPARK_LOCAL_DIRS", "").split(",")
     options = replace(options, work_dir=options.work_dir or local[task_number() % len(local)])
-    with Workspace(options, whole_process=True) as workspace:
+    memory.owns_process = True
+    with Workspace(options) as workspace:
         prepare_kernels(workspace.progress)
         pickled = (
             (to, size, pickle.dumps(body, pickle.HIGHEST_PROTOCOL))

@@ -1,2 +1,4 @@
--- Reads a table or a user's SELECT. Gives all its rows under the fixed column names of a source.
-SELECT {columns} FROM {relation} AS source;
+-- Reads a table or a user's SELECT. Gives some columns of the rows that --where keeps.
+SELECT {columns} FROM {relation} AS source
+WHERE ({where}  -- if where
+)  -- if where

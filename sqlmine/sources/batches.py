@@ -1,8 +1,7 @@
 """Batches of even size and plain types, whatever a reader gave."""
 
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+import itertools
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -11,23 +10,17 @@ import pyarrow.compute as pc
 from sqlmine.errors import LimitError
 from sqlmine.options.values import MIB
 from sqlmine.runtime.arrays import to_arrow, to_numpy
-from sqlmine.sources.items import is_text, texts
+from sqlmine.runtime.batching import joined_to
+from sqlmine.runtime.text import texts
+from sqlmine.sources.items import is_text
 from sqlmine.sources.limits import LONGEST_BASKET
 
 BATCH_BYTES = 8 * MIB
 _SMALL_BATCH = BATCH_BYTES // 6
-_MOST_AHEAD = 4
 
 
 def is_list(kind: pa.DataType) -> bool:
-    return isinstance(
-        kind,
-        pa.ListType
-        | pa.LargeListType
-        | pa.FixedSizeListType
-        | pa.ListViewType
-        | pa.LargeListViewType,
-    )
+    return pa.types.is_nested(kind) and hasattr(kind, "value_field") and not pa.types.is_map(kind)
 
 
 def plain_type(kind: pa.DataType) -> pa.DataType:
@@ -91,30 +84,27 @@ def offsets_of(lengths: np.ndarray) -> np.ndarray:
 
 
 def rebatch(batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-    """Large batches are cut, and runs of small ones are joined."""
-    waiting: list[pa.RecordBatch] = []
-    held = 0
-    for batch in batches:
-        size = size_of(batch)
-        if waiting and (size > _SMALL_BATCH or batch.schema != waiting[0].schema):
-            yield _joined(waiting)
-            held = 0
-        if size > BATCH_BYTES and len(batch) > 1:
-            yield from rebatch(_cut(batch, size))
-        elif len(batch):
-            waiting.append(batch)
-            held += max(size, 1024)
-            if held > 2 * _SMALL_BATCH:
-                yield _joined(waiting)
-                held = 0
-    if waiting:
-        yield _joined(waiting)
+    """The same rows, with large batches cut and runs of small ones joined."""
+
+    def sized(batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[pa.RecordBatch, int]]:
+        for batch in filter(len, batches):
+            if (size := size_of(batch)) > BATCH_BYTES and len(batch) > 1:
+                yield from sized(_cut(batch, size))
+            else:
+                yield batch, size
+
+    runs = itertools.groupby(
+        sized(batches), lambda pair: pair[1] <= _SMALL_BATCH and pair[0].schema
+    )
+    for small, pairs in runs:
+        run = (batch for batch, _ in pairs)
+        yield from joined_to(2 * _SMALL_BATCH, run, pa.concat_batches, size_of) if small else run
 
 
 def decode_dictionaries(
     batches: Iterable[pa.RecordBatch], schema: pa.Schema
 ) -> Iterator[pa.RecordBatch]:
-    """With dictionaries decoded, a slice at a time, since long text may grow a thousandfold."""
+    """The rows in plain types, a slice at a time, since decoded text may grow a thousandfold."""
     for batch in batches:
         size = size_of(batch, decoded=True)
         if size > BATCH_BYTES and len(batch) > 1:
@@ -126,19 +116,13 @@ def decode_dictionaries(
 
 
 def size_of(batch: pa.RecordBatch, *, decoded: bool = False) -> int:
-    """Counts 8 bytes or more for each value, so that it bounds their number too."""
+    """A batch's bytes, with 8 or more for each value, so that it bounds their number too."""
     return sum(_bytes(column, decoded) for column in batch.columns)
 
 
 def _cut(batch: pa.RecordBatch, size: int) -> Iterator[pa.RecordBatch]:
     rows = max(1, len(batch) // -(-size // BATCH_BYTES))
     return (batch.slice(start, rows) for start in range(0, len(batch), rows))
-
-
-def _joined(waiting: list[pa.RecordBatch]) -> pa.RecordBatch:
-    batch = waiting[0] if len(waiting) == 1 else pa.concat_batches(waiting)
-    waiting.clear()
-    return batch
 
 
 def _bytes(column: pa.Array, decoded: bool) -> int:
@@ -154,19 +138,3 @@ def _bytes(column: pa.Array, decoded: bool) -> int:
             size += pc.sum(pc.binary_length(column.dictionary).take(column.indices)).as_py() or 0
         return size
     return max(8 * len(column), column.nbytes)
-
-
-def threaded_map[T, U](parse: Callable[[T], U], blocks: Iterable[T], threads: int) -> Iterator[U]:
-    """`map` on a few threads, in order, so that parsing does not wait for its consumer."""
-    if threads == 1:
-        yield from map(parse, blocks)
-        return
-    threads = min(threads, _MOST_AHEAD)
-    pending: deque[Future[U]] = deque()
-    with ThreadPoolExecutor(threads, "sqlmine-reader") as pool:
-        for block in blocks:
-            pending.append(pool.submit(parse, block))
-            if len(pending) > threads:
-                yield pending.popleft().result()
-        while pending:
-            yield pending.popleft().result()

@@ -29,22 +29,24 @@ def windows_per_event(options: Options) -> int:
 
 
 def load_events(rows: BatchStream, database: Database) -> Query:
-    """For events that lie in no database."""
+    """A query of events that lay in no database, which are copied into this one."""
     batches = decode_dictionaries(rows.batches, rows.schema)
     database.create_table("events", rows.schema)
     database.insert("events", pa.RecordBatchReader.from_batches(rows.schema, batches))
-    return Query(database, database.sql("sources/columns", columns="*", relation="events"), {})
+    return Query(database, "SELECT * FROM events", {})
 
 
 def windowed(events: Query, roles: Roles, options: Options) -> Query:
-    """The window's start becomes the last column of the basket key."""
+    """Each event once for each of its windows, whose start is the basket key's last column."""
     database = events.database
     schema = database.describe(events.sql, events.values)
     kind = plain_type(schema.field("time").type)
-    microseconds = database.sql("sources/microseconds", seconds=_seconds(kind, roles, database))
+    microseconds = database.sql(
+        "sources/microseconds", seconds=_seconds(kind, roles.singles["time"], database)
+    )
     if (fault := first_fault(events, _TIME, microseconds)) is not None:
         raise InputError(
-            f"--time {roles.time} holds {fault!r}, which is no time or could be read in several "
+            f"--time {options.time} holds {fault!r}, which is no time or could be read in several "
             "ways. Write times year first, as in 2024-01-31 13:45:00, or as seconds (not "
             "milliseconds or spreadsheet days)."
         )
@@ -62,7 +64,7 @@ def windowed(events: Query, roles: Roles, options: Options) -> Query:
     return Query(database, sql, events.values)
 
 
-def _seconds(kind: pa.DataType, roles: Roles, database: Database) -> str:
+def _seconds(kind: pa.DataType, name: str, database: Database) -> str:
     if is_text(kind):
         return database.sql("sources/text_seconds", value=f"trim(CAST({_TIME} AS text))")
     if pa.types.is_temporal(kind):
@@ -70,7 +72,7 @@ def _seconds(kind: pa.DataType, roles: Roles, database: Database) -> str:
     if pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_decimal(kind):
         return f"CAST({_TIME} AS double precision)"
     raise InputError(
-        f"--time {roles.time} has the type {kind}. Name a column of timestamps, dates or seconds."
+        f"--time {name} has the type {kind}. Name a column of timestamps, dates or seconds."
     )
 
 

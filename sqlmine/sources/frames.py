@@ -5,11 +5,14 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import pyarrow as pa
+lazy import pandas
 lazy import polars
 
-from sqlmine.engines.database import quote
+from sqlmine.engines import quote
 from sqlmine.errors import InputError
 from sqlmine.options import Options
+from sqlmine.sources.formats.lakes import refuse_local_lake_tables
+from sqlmine.sources.relations import cast_to_text
 from sqlmine.sources.table import BatchStream, Table, basket_batch, basket_table
 from sqlmine.sources.values import python_values, settle_types
 lazy from sqlmine.engines.duckdb.database import translating
@@ -39,7 +42,7 @@ def open_object(given: Any, options: Options) -> Table:
     if getattr(given, "ndim", 1) > 1 and options.layout != "baskets":
         raise InputError(
             "A matrix could be one-hot or hold a basket a row. Pass a data frame with "
-            "layout='wide' for the first, or layout='baskets' for the second."
+            "--layout onehot for the first, or --layout baskets for the second."
         )
     if isinstance(given, Mapping | bytes) or not isinstance(given, Iterable):
         raise InputError(
@@ -47,7 +50,8 @@ def open_object(given: Any, options: Options) -> Table:
             "data frame, a DuckDB relation or an iterable of baskets."
         )
     batches = map(basket_batch, _basket_lists(given))
-    return basket_table("The iterable", settle_types(["items"], batches, "The iterable"))
+    rows = settle_types(["items"], batches, "The iterable")
+    return basket_table("The iterable", "Python iterable", rows)
 
 
 def _arrow_table(table: pa.Table) -> Table:
@@ -55,7 +59,7 @@ def _arrow_table(table: pa.Table) -> Table:
         chosen = table.select(names)
         return BatchStream(chosen.schema, iter(chosen.to_batches()), len(chosen))
 
-    return Table("The table", table.schema.names, select)
+    return Table("The table", "Arrow table", table.schema.names, select)
 
 
 def _stream(reader: pa.RecordBatchReader) -> Table:
@@ -63,22 +67,25 @@ def _stream(reader: pa.RecordBatchReader) -> Table:
         schema = pa.schema(map(reader.schema.field, names))
         return BatchStream(schema, (batch.select(names) for batch in reader))
 
-    return Table("The stream", reader.schema.names, select)
+    return Table("The stream", "Arrow stream", reader.schema.names, select)
 
 
 def _dataset(dataset: Any) -> Table:
+    refuse_local_lake_tables(getattr(dataset, "files", ()))
+
     def select(names: list[str], repeating: list[str]) -> BatchStream:
         scanner = dataset.scanner(columns=names, batch_readahead=1, fragment_readahead=1)
         return BatchStream(scanner.projected_schema, scanner.to_batches())
 
-    return Table("The dataset", dataset.schema.names, select)
+    return Table("The dataset", "Arrow dataset", dataset.schema.names, select)
 
 
 def _relation(relation: Any) -> Table:
     def select(names: list[str], repeating: list[str]) -> BatchStream:
-
+        types = dict(zip(relation.columns, map(str, relation.types), strict=True))
+        columns = (f"{quote(n)}{cast_to_text(types[n])} AS {quote(n)}" for n in names)
         with translating("The relation"):
-            reader = relation.project(", ".join(map(quote, names))).to_arrow_reader(_CHUNK // 4)
+            reader = relation.project(", ".join(columns)).to_arrow_reader(_CHUNK // 4)
 
         def batches() -> Iterator[pa.RecordBatch]:
             with translating("The relation"):
@@ -86,12 +93,11 @@ def _relation(relation: Any) -> Table:
 
         return BatchStream(reader.schema, batches())
 
-    return Table("The relation", list(relation.columns), select)
+    return Table("The relation", "DuckDB relation", list(relation.columns), select)
 
 
 def _polars(frame: Any) -> Table:
     def select(names: list[str], repeating: list[str]) -> BatchStream:
-
         chosen = frame.select(polars.selectors.by_name(names))
         if polars.Object in chosen.collect_schema().dtypes():  # Arrow would get their addresses
             raise InputError("A column of the frame holds Python objects. Convert it to text.")
@@ -101,7 +107,7 @@ def _polars(frame: Any) -> Table:
         empty = pa.RecordBatchReader.from_stream(chosen.clear().lazy().collect())
         return BatchStream(empty.schema, batches, len(chosen) if eager else None)
 
-    return Table("The frame", frame.collect_schema().names(), select)
+    return Table("The frame", "Polars frame", frame.collect_schema().names(), select)
 
 
 def _pandas(frame: Any) -> Table:
@@ -116,20 +122,34 @@ def _pandas(frame: Any) -> Table:
         # An object may be a long list.
         has_objects = any(column.dtype.name == "object" for column in columns)
         step = max(4096, (_CHUNK // 4 if has_objects else 4 * _CHUNK) // max(len(names), 4))
+        mixed = list(map(_mixes_text, columns))
 
         def batches() -> Iterator[pa.RecordBatch]:
             for start in range(0, len(frame), step):
-                part = [_from_pandas(column[start : start + step]) for column in columns]
+                part = list(
+                    map(_from_pandas, (each[start : start + step] for each in columns), mixed)
+                )
                 yield from pa.table(part, names).to_batches()
 
         return settle_types(names, batches(), "The frame")._replace(total=len(frame))
 
     # A named index is a key that options may name, and never a column of items.
     indexes = [level for level in levels if level not in labels]
-    return Table("The frame", [str(label) for label in frame.columns], select, indexes=indexes)
+    return Table(
+        "The frame", "pandas frame", list(map(str, frame.columns)), select, indexes=indexes
+    )
 
 
-def _from_pandas(values: Any) -> pa.Array:
+def _mixes_text(column: Any) -> bool:
+    """Whether a column has both text and other plain values, as `read_excel` gives them."""
+    values = column.to_numpy() if column.dtype.name == "object" else []
+    kinds = set(map(type, values)) if "mixed" in pandas.api.types.infer_dtype(values) else set()
+    return str in kinds and not any(issubclass(kind, Iterable) for kind in kinds - {str})
+
+
+def _from_pandas(values: Any, as_text: bool) -> pa.Array:
+    if as_text:
+        return python_values(values.to_numpy(na_value=None), pa.string())
     kind = getattr(values, "categories", values).dtype.name
     if kind.startswith(("period", "interval")):  # Arrow would keep only their inner numbers
         return python_values(values.astype("category").rename_categories(str))

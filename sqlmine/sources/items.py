@@ -11,15 +11,9 @@ import pyarrow.compute as pc
 from sqlmine.errors import InputError
 from sqlmine.options import flag
 from sqlmine.runtime.arrays import to_arrow
+from sqlmine.runtime.text import texts
 
-
-def texts(values: Iterable[str]) -> pa.StringArray:
-    """Like `pa.array`, which would import pandas."""
-    encoded = [value.encode() for value in values]
-    offsets = np.cumsum([0, *map(len, encoded)]).astype(np.int32)
-    return pa.StringArray.from_buffers(
-        len(encoded), pa.py_buffer(offsets), pa.py_buffer(b"".join(encoded))
-    )
+NO_BREAK_SPACES = "\xa0\u202f"
 
 
 def is_text(kind: pa.DataType) -> bool:
@@ -27,7 +21,7 @@ def is_text(kind: pa.DataType) -> bool:
 
 
 def clean_text(column: pa.Array) -> pa.Array:
-    """Trimmed and in NFC, with NULL for what is then empty. Dictionaries stay dictionaries."""
+    """The text trimmed, in NFC and with plain spaces, or NULL if empty. A dictionary stays one."""
     if pa.types.is_dictionary(column.type):
         cleaned = clean_text(column.dictionary)
         if cleaned.equals(column.dictionary):
@@ -40,6 +34,8 @@ def clean_text(column: pa.Array) -> pa.Array:
     lowest = characters.min(initial=127)
     if lowest < 0:
         column = pc.utf8_normalize(column, form="NFC")
+        for space in NO_BREAK_SPACES:
+            column = pc.replace_substring(column, space, " ")
     if lowest <= ord(" "):
         column = pc.utf8_trim_whitespace(column)
     lengths = pc.binary_length(column)

@@ -1,7 +1,9 @@
 """From a table's own columns to the fixed columns of a `Source`."""
 
+import itertools
 from collections.abc import Mapping
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -10,22 +12,39 @@ from sqlmine.runtime.arrays import decoded
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.batches import conform, plain_type, rebatch
 from sqlmine.sources.items import is_text
-from sqlmine.sources.list_cells import with_lists
+from sqlmine.sources.list_cells import SAMPLE_CELLS, separator_of, with_lists
 from sqlmine.sources.roles import LAYOUT_CHOICES, Roles
-from sqlmine.sources.table import BatchStream, Table
-from sqlmine.sources.wide_rows import wide_to_lists
+from sqlmine.sources.signs import key_numbers
+from sqlmine.sources.stacking import columns_to_lists
+from sqlmine.sources.table import BatchStream
 
 
-def fixed_rows(table: Table, roles: Roles, workspace: Workspace) -> BatchStream:
-    """Events still have their `time` column."""
-    repeating = list(roles.groups if roles.wide else (*roles.groups, *roles.items))
-    rows = table.select(roles.used, repeating)
-    if roles.wide:
-        rows = wide_to_lists(rows, roles.items, table.label, workspace)
-    elif table.from_text and not (roles.keys or roles.time):
-        rows = with_lists(rows, roles.items[0], table.label)
-    origins = {**roles.fixed, "item": roles.items[0]}
-    return conformed(rows, fixed_schema(rows.schema, roles, table.label), origins)
+def fixed_rows(rows: BatchStream, roles: Roles, label: str, workspace: Workspace) -> BatchStream:
+    """The rows under the names and types of a `Source`. Events still have their `time` column."""
+    if roles.spread:
+        rows = columns_to_lists(rows, roles, label, workspace)
+    options, name = workspace.options, roles.items[0]
+    kind, column = plain_type(rows.schema.field(name).type), f"column {name!r} of {label}"
+    separator = options.item_separator if kind == pa.list_(pa.string()) else None
+    if kind == pa.string():
+        batches = rebatch(rows.batches)
+        first = list(itertools.islice(batches, 1))
+        rows = rows._replace(batches=itertools.chain(first, batches))
+
+        def keys_repeat() -> bool:
+            if not first or "time" in roles.singles:
+                return True
+            keys = [conform(first[0][n], plain_type(first[0][n].type)) for n in roles.keys]
+            tries = (key_numbers([key[:most] for key in keys]) for most in (SAMPLE_CELLS, None))
+            return any(len(np.unique(numbers)) < len(numbers) for numbers in tries)
+
+        cells = (
+            conform(first[0][name], kind).drop_null()[:SAMPLE_CELLS].to_pylist() if first else []
+        )
+        separator = separator_of(cells, column, options, keys_repeat if roles.keyed else None)
+    if separator:
+        rows = with_lists(rows, name, separator, column, bool(options.item_separator))
+    return conformed(rows, fixed_schema(rows.schema, roles, label), roles.fixed)
 
 
 def conformed(rows: BatchStream, schema: pa.Schema, origins: Mapping[str, str]) -> BatchStream:
@@ -45,8 +64,8 @@ def conformed(rows: BatchStream, schema: pa.Schema, origins: Mapping[str, str]) 
 
 
 def fixed_schema(given: pa.Schema, roles: Roles, label: str) -> pa.Schema:
-    """Refuses columns whose type does not fit their role."""
-    origins = {**roles.fixed, "item": roles.items[0]}
+    """The schema of a `Source`. Columns whose type does not fit their role are refused."""
+    origins = roles.fixed
     types = {role: plain_type(given.field(name).type) for role, name in origins.items()}
     for role, kind in types.items():
         scalar = kind.value_type if role == "item" and pa.types.is_list(kind) else kind
@@ -55,7 +74,11 @@ def fixed_schema(given: pa.Schema, roles: Roles, label: str) -> pa.Schema:
                 f"Column {origins[role]!r} of {label} has the nested type {kind}. Items must be "
                 "plain values or lists of them, and other columns plain values. Flatten it first."
             )
-    if not (pa.types.is_list(types["item"]) or roles.keys or roles.time):
+        if pa.types.is_interval(scalar):
+            raise InputError(
+                f"Column {origins[role]!r} of {label} holds intervals. Cast it to text."
+            )
+    if not (pa.types.is_list(types["item"]) or roles.keyed):
         raise InputError(
             f"Column {origins['item']!r} of {label} holds no lists, and nothing says which rows "
             f"form a basket. {LAYOUT_CHOICES}"

@@ -1,152 +1,227 @@
 """Chooses the reader for what a user gave, and applies the layout."""
 
+import copy
 import os
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
-from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import quote
 
+import numpy as np
 import pyarrow as pa
 
 from sqlmine.engines import Database, connect, is_url, redact_password, work_database
 from sqlmine.errors import InputError
 from sqlmine.options import Options
+from sqlmine.runtime.arrays import decoded, to_arrow
+from sqlmine.runtime.text import as_text
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources import events, relations
+from sqlmine.sources import events, relations, signs
+from sqlmine.sources.advice import advising
 from sqlmine.sources.batches import plain_schema
 from sqlmine.sources.formats import open_files
-from sqlmine.sources.formats.paths import Files, file_format, find_files, names_files
+from sqlmine.sources.formats.paths import Files, file_format, find_files, from_folder, names_files
 from sqlmine.sources.frames import open_object
-from sqlmine.sources.guessed_types import refuse_lossy_guesses
 from sqlmine.sources.layout import conformed, fixed_rows
-from sqlmine.sources.roles import Roles, assign_roles, find_column, named_columns, normalize_name
-from sqlmine.sources.source import Query, Source
+from sqlmine.sources.list_cells import BRACKETS, with_lists
+from sqlmine.sources.roles import Roles, assign_roles, find_column, matching_columns, named_columns
+from sqlmine.sources.source import Query, Reading, Source
 from sqlmine.sources.table import BatchStream, Table
 lazy from sqlmine.sources.servers import open_server
+lazy from sqlmine.sources.where import Where
 
 # The shares of the memory budget that DuckDB gets while it streams rows to a miner.
 _SCAN_SHARE = 0.15
 _QUERY_SHARE = 0.4
-
-
-class _Origin(NamedTuple):
-    name: str | None
-    identity: str
+_EXAMPLE_ITEMS = 100
+_LAYOUTS = {"onehot": "one column an item", "wide": "one column an attribute"}
 
 
 @contextmanager
 def open_source(
     given: Any, workspace: Workspace, params: Mapping[str, object] | None = None
 ) -> Iterator[Source]:
-    """`params` are the values of the `$name` parameters of a source SELECT."""
-    options = workspace.options
-    if options.time:
-        events.windows_per_event(options)  # refused before anything is read
+    """`params` are the values of the `$name` parameters of a source SELECT and of --where."""
+    if workspace.options.time:
+        events.windows_per_event(workspace.options)  # refused before anything is read
     with ExitStack() as stack:
-        if isinstance(given, str) and options.db:
-            source = _in_database(given, options.db, dict(params or {}), workspace, stack)
-        elif isinstance(given, str) and relations.as_select(given) and not names_files(given):
-            database = stack.enter_context(work_database(workspace))
-            source = _in_place(given, database, str(Path.cwd()), dict(params or {}), workspace)
-        else:
-            source = _laid_out(*_open_table(given, options, workspace), workspace, stack)
-        batches = stack.enter_context(closing(_explained(source.batches())))
+        source = _Opener(workspace, dict(params or {}), stack).open(given)
+        batches = stack.enter_context(closing(_watched(source, workspace.options)))
         yield replace(source, batches=lambda: batches)
 
 
 def read_columns(given: Any, wanted: Sequence[str], workspace: Workspace) -> pa.Table:
     """These columns of a small side table, such as the penalties, from a file or a frame."""
-    options = Options(item=wanted[0], basket=tuple(wanted[1:]), encoding=workspace.options.encoding)
-    table, _ = _open_table(given, options, workspace)
-    names = [find_column(name, table.names, table.label) for name in wanted]
-    rows = table.select(names, [])
-    rows = conformed(rows, plain_schema(rows.schema), {})
-    batches = [batch.cast(rows.schema) for batch in _explained(rows.batches)]
+    side = copy.copy(workspace)
+    side.options = Options(
+        item=wanted[0], basket=tuple(wanted[1:]), encoding=workspace.options.encoding
+    )
+    if isinstance(given, str | os.PathLike):
+        table = open_files(find_files(given, side), side, Reading())
+    else:
+        table = open_object(given, side.options)
+    with advising(side.options, table.preview):
+        rows = table.select([find_column(name, table.names, table.label) for name in wanted], [])
+        rows = conformed(rows, plain_schema(rows.schema), {})
+        batches = [batch.cast(rows.schema) for batch in rows.batches]
     return pa.Table.from_batches(batches, rows.schema).rename_columns(list(wanted))
 
 
-def _open_table(given: Any, options: Options, workspace: Workspace) -> tuple[Table, _Origin]:
-    if isinstance(given, str | os.PathLike | Files):
+class _Opener:
+    """Opens one source. What must be closed afterwards goes on the stack."""
+
+    def __init__(self, workspace: Workspace, values: dict[str, object], stack: ExitStack) -> None:
+        self._workspace, self._options = workspace, workspace.options
+        self._values, self._stack = values, stack
+        self._reading = Reading()
+
+    def open(self, given: Any) -> Source:
+        workspace, location = self._workspace, self._options.db
+        if isinstance(given, str) and location:
+            return self._in_database(given, location)
+        is_select = isinstance(given, str) and relations.as_select(given)
+        if is_select and not names_files(given, workspace.folder):
+            database = self._stack.enter_context(work_database(workspace))
+            return self._in_place(given, database, str(workspace.folder))
+        if not isinstance(given, str | os.PathLike | Files):
+            return self._laid_out(open_object(given, self._options), None, "a Python object")
         files = given if isinstance(given, Files) else find_files(given, workspace)
-        return open_files(files, options, workspace), _Origin(files.name, files.identity)
-    return open_object(given, options), _Origin(None, "a Python object")
+        with _verifying(files.verify):
+            table = open_files(files, workspace, self._reading)
+            return replace(self._laid_out(table, files.name, files.identity), verify=files.verify)
 
+    def _in_database(self, given: str, location: str) -> Source:
+        place = redact_password(location)
+        if not is_url(location):
+            path = from_folder(location, self._workspace.folder).resolve()
+            place = location = str(path)
+            if path.is_file() and file_format(path) == "sqlite":
+                location = f"sqlite:///{quote(place)}"
+        if "://" in location and not location.startswith(("postgres", "duckdb")):
+            server = open_server(given, location, self._values, self._workspace.folder)
+            table, name = self._stack.enter_context(server)
+            return self._laid_out(table, name, f"{place}: {name or given}")
+        database = self._stack.enter_context(connect(location, self._workspace, read_only=True))
+        return self._in_place(given, database, place)
 
-def _laid_out(table: Table, origin: _Origin, workspace: Workspace, stack: ExitStack) -> Source:
-    options = workspace.options
-    named = set(map(normalize_name, named_columns(options)))
-    names = [*table.names, *(index for index in table.indexes if normalize_name(index) in named)]
-    roles = assign_roles(names, options, table.label, table.layout)
-    with _explaining():
-        rows = fixed_rows(table, roles, workspace)
-    if roles.time:
-        database = stack.enter_context(work_database(workspace))
+    def _laid_out(self, table: Table, name: str | None, identity: str) -> Source:
+        """A source whose layout is applied here, to Arrow rows."""
+        options, workspace = self._options, self._workspace
+        if not table.from_text:
+            self._refuse_text_options(table.label)
+        named = (matching_columns(wanted, table.indexes) for wanted in named_columns(options))
+        names = [*table.names, *{index for found in named for index in found}]
+        with advising(options, table.preview):
+            roles = assign_roles(names, options, table.label, table.layout, table.items)
+            repeating = [*roles.groups, *(() if roles.spread else roles.items)]
+            if options.where:
+                known = [*table.names, *table.indexes]
+                where = Where(options.where, self._values, known, self._scanner())
+                rows = table.select(list(dict.fromkeys(roles.used + where.columns)), repeating)
+                rows = where.apply(rows, roles.used, self._reading)
+            else:
+                rows = table.select(roles.used, repeating)
+            rows = fixed_rows(rows, roles, table.label, workspace)
+            if options.time:
+                loaded = events.load_events(rows, self._scanner())
+                rows = _streamed(events.windowed(loaded, roles, options), _SCAN_SHARE)
+        source = self._source(rows, roles, table.kind, name, identity)
+        return replace(source, from_text=table.from_text)
+
+    def _in_place(self, given: str, database: Database, place: str) -> Source:
+        """A source whose layout is applied as SQL."""
+        options = self._options
+        relation = relations.find_relation(given, database, self._values, self._workspace)
+        self._refuse_text_options(relation.label)
+        with advising(options):
+            roles = assign_roles(relation.columns, options, relation.label)
+            if relation.files:
+                relation.files.refuse_lossy_guesses(roles)
+            query, separator = relations.fixed_query(relation, roles, self._workspace)
+        if options.time:
+            query = events.windowed(query, roles, options)
+        rows = _streamed(query, _SCAN_SHARE if relation.name else _QUERY_SHARE)
+        if separator == BRACKETS:
+            rows = with_lists(rows, "item", BRACKETS, relation.label, sure=True)
+        identity = f"{place}: {' '.join(relation.sql.split())}"
+        kind = "table" if relation.name else "SELECT"
+        source = self._source(rows, roles, kind, relation.name, identity)
+        if files := relation.files:
+            source = replace(source, verify=files.verify, from_text=files.has_csv)
+        return source if separator == BRACKETS else replace(source, query=query)
+
+    def _source(
+        self, rows: BatchStream, roles: Roles, kind: str, name: str | None, identity: str
+    ) -> Source:
+        has_lists = pa.types.is_list(rows.schema.field("item").type)
+        layout = "one basket a row" if has_lists else "one item a row"
+        self._reading.description = f"{kind}, {_LAYOUTS.get(roles.spread or '', layout)}"
+        return Source(
+            name=name,
+            identity=identity,
+            schema=rows.schema,
+            group_names=roles.groups,
+            basket_names=(*roles.keys, *filter(None, [roles.singles.get("time")])),
+            batches=lambda: rows.batches,
+            rows=rows.total,
+            reading=self._reading,
+        )
+
+    def _scanner(self) -> Any:
+        database = self._stack.enter_context(work_database(self._workspace))
         database.rebudget(_SCAN_SHARE)
-        loaded = events.load_events(rows._replace(batches=_explained(rows.batches)), database)
-        rows = _streamed(events.windowed(loaded, roles, options), _SCAN_SHARE)
-    return replace(_source(rows, roles, origin), from_text=table.from_text)
+        return database
 
-
-def _in_database(
-    given: str, location: str, values: dict[str, object], workspace: Workspace, stack: ExitStack
-) -> Source:
-    path = Path(location).expanduser()
-    where = redact_password(location) if is_url(location) else str(path.resolve())
-    if not is_url(location) and path.is_file() and file_format(path) == "sqlite":
-        location = f"sqlite:///{quote(where)}"
-    if "://" in location and not location.startswith(("postgres", "duckdb")):
-        table, name = stack.enter_context(open_server(given, location, values))
-        return _laid_out(table, _Origin(name, f"{where}: {name or given}"), workspace, stack)
-    database = stack.enter_context(connect(location, workspace, read_only=True))
-    return _in_place(given, database, where, values, workspace)
-
-
-def _in_place(
-    given: str, database: Database, where: str, values: dict[str, object], workspace: Workspace
-) -> Source:
-    relation = relations.find_relation(given, database, values)
-    sql = database.sql("sources/columns", columns="*", relation=relation.sql)
-    schema = database.describe(sql, values)
-    roles = assign_roles(schema.names, workspace.options, relation.label)
-    if relation.name is None and database.dialect == "duckdb":
-        refuse_lossy_guesses(Query(database, sql, values), roles)
-    query = relations.fixed_query(relation, Query(database, sql, values), schema, roles, workspace)
-    if roles.time:
-        query = events.windowed(query, roles, workspace.options)
-    rows = _streamed(query, _SCAN_SHARE if relation.name else _QUERY_SHARE)
-    origin = _Origin(relation.name, f"{where}: {' '.join(relation.sql.split())}")
-    return replace(_source(rows, roles, origin), query=query)
+    def _refuse_text_options(self, label: str) -> None:
+        if self._options.header == "no" or self._options.skip_lines:
+            raise InputError(
+                f"{label} is no text file or sheet. Drop --header and --skip-lines. "
+                "To leave out rows, pass --where."
+            )
 
 
 def _streamed(query: Query, share: float) -> BatchStream:
+    """DuckDB would fill all its memory with cached blocks, so it gets a share of the budget."""
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        query.database.rebudget(share)
+        yield from query.database.stream(query.sql, query.values)
+        query.database.rebudget(0)
+
     schema = plain_schema(query.database.describe(query.sql, query.values))
-    return conformed(BatchStream(schema, relations.stream(query, share)), schema, {})
-
-
-def _source(rows: BatchStream, roles: Roles, origin: _Origin) -> Source:
-    return Source(
-        name=origin.name,
-        identity=origin.identity,
-        schema=rows.schema,
-        group_names=roles.groups,
-        basket_names=(*roles.keys, roles.time) if roles.time else roles.keys,
-        batches=lambda: rows.batches,
-        rows=rows.total,
-    )
+    return conformed(BatchStream(schema, batches()), schema, {})
 
 
 @contextmanager
-def _explaining() -> Iterator[None]:
+def _verifying(verify: Callable[[], object]) -> Iterator[None]:
+    """Checks that no file changed, also after an error, of which that would be the real cause."""
     try:
         yield
-    except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError) as error:
-        raise InputError(
-            f"The source cannot be read: {error}. Check that each column has one plain type."
-        ) from None
+    except Exception:
+        verify()
+        raise
+    verify()
 
 
-def _explained(batches: Iterator[pa.RecordBatch]) -> Generator[pa.RecordBatch]:
-    with _explaining():
-        yield from batches
+def _watched(source: Source, options: Options) -> Generator[pa.RecordBatch]:
+    """The source's batches, with the checks that need its rows."""
+    keys = source.basket_names[: len(options.basket)] if not options.time else ()
+    needs_example = not (source.query and options.algorithm == "sam")
+    with _verifying(source.verify), advising(options):
+        for batch in source.batches():
+            signs.refuse_cut_baskets(batch, source.group_names, keys)
+            if needs_example:
+                source.reading.example, needs_example = _example(batch, source), False
+            yield batch
+
+
+def _example(batch: pa.RecordBatch, source: Source) -> list[str]:
+    """The items that the first basket has among the first rows."""
+    rows = batch[: 10 * _EXAMPLE_ITEMS if source.basket_names else 1]
+    if source.basket_names:
+        keys = signs.key_numbers(rows.select(source.group_columns + source.basket_columns).columns)
+        rows = rows.take(to_arrow(np.flatnonzero(keys == keys[0])))
+    items = rows["item"].flatten() if source.has_lists else rows["item"]
+    spelt = as_text(decoded(items[:_EXAMPLE_ITEMS]).drop_null())
+    return list(dict.fromkeys(spelt.to_pylist()))

@@ -1,6 +1,5 @@
 """Any other database that SQLAlchemy reaches, as a stream of rows."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,24 +7,23 @@ from pathlib import Path
 import pyarrow as pa
 import sqlalchemy as sa
 
-from sqlmine.engines import redact_password
+from sqlmine.engines import parameter_names, redact_password, redact_secrets, replace_parameters
 from sqlmine.errors import InputError, RunError, did_you_mean
-from sqlmine.sources.relations import Relation, as_select, name_parts
+from sqlmine.sources.formats.paths import from_folder
+from sqlmine.sources.relations import as_select, label_of, name_parts
 from sqlmine.sources.table import BatchStream, Table
 from sqlmine.sources.values import python_values, settle_types
 
 _ROWS = 20_000
-# Everything in which a `$name` is no parameter comes first.
-_TOKENS = re.compile(r"""(?s)--[^\n]*|/\*.*?\*/|"[^"]*"|'[^']*'|\w[\w$]*|\$(\w+)""")
 
 
 @contextmanager
 def open_server(
-    given: str, url: str, params: Mapping[str, object]
+    given: str, url: str, params: Mapping[str, object], folder: Path
 ) -> Iterator[tuple[Table, str | None]]:
-    """Gives the table and its name. The transaction is never committed."""
+    """The table and its name. The transaction is never committed."""
     with _translating(url):
-        engine = sa.create_engine(_read_only(sa.make_url(url)), poolclass=sa.NullPool)
+        engine = sa.create_engine(_read_only(sa.make_url(url), folder), poolclass=sa.NullPool)
         connection = engine.connect().execution_options(stream_results=True)
     with connection:
         with _translating(url):
@@ -35,33 +33,35 @@ def open_server(
             else:
                 table = _find_table(given, connection, url)
                 name, names = table.name, list(table.columns.keys())
-        label = Relation(given, name).label
+        label = label_of(name)
 
         def read(wanted: list[str], repeating: list[str]) -> BatchStream:
             def batches() -> Iterator[pa.RecordBatch]:
                 with _translating(url):
+                    rows = _bound(select, params).columns().subquery() if select else table
+                    kinds = _mixed_types(rows, wanted, connection)
                     chosen = (
                         result.columns(*map(names.index, wanted))
                         if select
                         else connection.execute(sa.select(*(table.c[each] for each in wanted)))
                     )
-                    for rows in chosen.partitions(max(100, 4 * _ROWS // max(len(wanted), 4))):
+                    for part in chosen.partitions(max(100, 4 * _ROWS // max(len(wanted), 4))):
                         yield pa.RecordBatch.from_arrays(
-                            list(map(python_values, zip(*rows, strict=True))), wanted
+                            list(map(python_values, zip(*part, strict=True), kinds)), wanted
                         )
 
             return settle_types(wanted, batches(), label)
 
-        yield Table(label, names, read), name
+        yield Table(label, "table" if name else "SELECT", names, read), name
 
 
-def _read_only(url: sa.URL) -> sa.URL:
+def _read_only(url: sa.URL, folder: Path) -> sa.URL:
     if "@" in f"{url.host}" or (url.password and "@" in f"{url.database}"):
         raise sa.exc.ArgumentError("Write an @ in the password as %40")
     if url.get_backend_name() != "sqlite" or "uri" in url.query:
         return url
     # Or SQLite would create a file that is missing.
-    path = Path(url.database or "").expanduser().resolve()
+    path = from_folder(url.database or "", folder).resolve()
     if not path.is_file():
         raise InputError(f"There is no SQLite file {url.database}. Check the path.")
     return url.set(database=path.as_uri()).update_query_dict({"mode": "ro", "uri": "true"})
@@ -82,11 +82,24 @@ def _find_table(given: str, connection: sa.Connection, url: str) -> sa.TableClau
     return sa.table(alike[0], *map(sa.column, names), schema=schema)
 
 
+def _mixed_types(
+    rows: sa.FromClause, names: list[str], connection: sa.Connection
+) -> list[pa.DataType | None]:
+    """A type for each column whose values have several, as SQLite allows."""
+    if connection.dialect.name != "sqlite":
+        return [None] * len(names)
+    listed = (sa.func.group_concat(sa.func.typeof(sa.column(name)).distinct()) for name in names)
+    found = connection.execute(sa.select(*listed).select_from(rows)).one()
+    kinds = [set((each or "").split(",")) - {"null"} for each in found]
+    mixed = {frozenset(["integer", "real"]): pa.float64()}
+    return [
+        pa.string() if {"text"} < k and "blob" not in k else mixed.get(frozenset(k)) for k in kinds
+    ]
+
+
 def _bound(select: str, params: Mapping[str, object]) -> sa.TextClause:
-    used = {token[1] for token in _TOKENS.finditer(select)} & params.keys()
-    text = _TOKENS.sub(
-        lambda token: f" :{token[1]} " if token[1] in used else token[0], select.replace(":", r"\:")
-    )
+    used = parameter_names(select) & params.keys()
+    text = replace_parameters(select.replace(":", r"\:") + "\n", {n: f" :{n} " for n in used})
     return sa.text(text).bindparams(**{name: params[name] for name in used})
 
 
@@ -105,9 +118,7 @@ def _translating(url: str) -> Iterator[None]:
             "DIALECT://USER:PASSWORD@HOST/DATABASE, with an @ in the password as %40."
         ) from None
     except sa.exc.SQLAlchemyError as error:
-        reason = str(getattr(error, "orig", None) or error).partition("\n")[0]
-        if password := sa.make_url(url).password:
-            reason = reason.replace(password, "***")
+        reason = redact_secrets(str(getattr(error, "orig", None) or error).partition("\n")[0], url)
         # SQLite calls every error operational, and it has no connection to lose.
         is_down = isinstance(error, sa.exc.OperationalError) and not url.startswith("sqlite")
         kind = RunError if is_down else InputError

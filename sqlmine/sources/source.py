@@ -1,5 +1,6 @@
 """What every kind of source looks like to the rest of sqlmine."""
 
+import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
@@ -11,6 +12,8 @@ from sqlmine.options import Options
 from sqlmine.options.settings import ITEM_OPTIONS
 from sqlmine.sources.batches import decode_dictionaries
 from sqlmine.sources.items import typed_items
+
+_COUNTING = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -30,6 +33,13 @@ class Reading:
     description: str = ""  # one line that holds no data, such as "CSV, one item a row"
     example: list[str] | None = None  # the items of one basket; shown, and never stored
     skipped_rows: Counter[str] = field(default_factory=Counter)  # by reason, such as "blank"
+
+    def skip(self, reason: str, rows: int = 1) -> None:
+        """Count rows that are left out. Any thread may call it."""
+        with _COUNTING:
+            self.skipped_rows[reason] += int(rows)
+            if not self.skipped_rows[reason]:
+                del self.skipped_rows[reason]
 
 
 @dataclass
@@ -52,6 +62,7 @@ class Source:
     from_text: bool = False  # items were trimmed and put in NFC, as --require-item must be too
     rows: int | None = None  # how many rows the batches hold, where that is known for free
     reading: Reading = field(default_factory=Reading)
+    verify: Callable[[], object] = bool  # raises if a file changed; call it after using `query`
 
     @property
     def group_columns(self) -> list[str]:
@@ -63,7 +74,7 @@ class Source:
 
     @property
     def row_number(self) -> str:
-        """For the head of a SELECT list: a basket key, if the source has none."""
+        """A basket key for the head of a SELECT list, if the source has none."""
         return "" if self.basket_names else "row_number() OVER () AS basket_0,"
 
     @property

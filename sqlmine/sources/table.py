@@ -15,23 +15,25 @@ class BatchStream(NamedTuple):
     total: int | None = None
 
 
-# Takes the columns to read, and those among them that are worth reading as dictionaries.
-Select = Callable[[list[str], list[str]], BatchStream]
-
-
 @dataclass(frozen=True)
 class Table:
+    """Named columns that have not been read yet."""
+
     label: str  # for messages
+    kind: str  # for the summary, such as "Parquet"
     names: list[str]
-    select: Select  # call once
+    # Call once, with the columns to read and those that are worth reading as dictionaries.
+    select: Callable[[list[str], list[str]], BatchStream]
     from_text: bool = False
     layout: str | None = None  # what the format implies when no option says otherwise
+    items: str | None = None  # the list column that the format made of each line's items
     indexes: Sequence[str] = ()  # columns that count only if an option names them
+    preview: str = ""  # the first lines, for refusals
 
 
-def basket_table(label: str, rows: BatchStream, *, from_text: bool = False) -> Table:
-    """For formats with no columns: `rows` has one list column, a basket a row."""
-    return Table(label, rows.schema.names, lambda names, repeating: rows, from_text, "baskets")
+def basket_table(label: str, kind: str, rows: BatchStream, *, from_text: bool = False) -> Table:
+    """A table for formats with no columns: `rows` has the list column `items`, a basket a row."""
+    return Table(label, kind, ["items"], lambda *_: rows, from_text, items="items")
 
 
 def basket_schema(item_type: pa.DataType) -> pa.Schema:

@@ -12,9 +12,13 @@ from sqlmine.sources.table import UNKNOWN_TYPES, BatchStream
 _UNSETTLED_BYTES = 2**25  # held while a column has only NULLs; after that it is taken for text
 
 
-def python_values(values: Any) -> pa.Array:
+def python_values(values: Any, kind: pa.DataType | None = None) -> pa.Array:
+    """The values as an Arrow array. Pass `kind` for a column that mixes numbers, or text too."""
+    if kind == pa.string():
+        whole = (int(v) if isinstance(v, float) and v.is_integer() else v for v in values)
+        values = [None if value is None else str(value) for value in whole]
     try:
-        column = pa.array(values, from_pandas=True)  # so that NaN is NULL
+        column = pa.array(values, kind, from_pandas=True)  # so that NaN is NULL
     except (pa.ArrowException, OverflowError) as error:
         raise InputError(
             f"The values of a column or of the baskets must have one type, such as text or 64-bit "
@@ -26,7 +30,7 @@ def python_values(values: Any) -> pa.Array:
 
 
 def settle_types(names: list[str], batches: Iterator[pa.RecordBatch], label: str) -> BatchStream:
-    """A column has the type of its first value."""
+    """The batches with a schema, in which each column has the type of its first value."""
     types = dict.fromkeys(names, pa.null())
     first: list[pa.RecordBatch] = []
     held = 0

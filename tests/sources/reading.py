@@ -1,5 +1,6 @@
 """Reads a source back as baskets, with no miner involved."""
 
+import shlex
 from collections import Counter, defaultdict
 from contextlib import contextmanager
 
@@ -44,3 +45,23 @@ def baskets(given, params=None, **options):
 
 def bag(*lists):
     return Counter(map(frozenset, lists))
+
+
+def skipped(given, **options):
+    with opened(given, **options) as source:
+        list(source.batches())
+        return source.reading.skipped_rows
+
+
+def options_of(words):
+    """Options from the words of a command line."""
+    given = defaultdict(list)
+    for flag, value in zip(words[::2], words[1::2], strict=True):
+        given[flag[2:].replace("-", "_")].append(value)
+    return {name: values[0] if len(values) == 1 else values for name, values in given.items()}
+
+
+def suggested(refusal):
+    """The options with which a refusal says that the source would be read, if it has any."""
+    lines = [line for line in str(refusal).split("\n") if line.startswith("  --")]
+    return options_of(shlex.split(lines[0])) if lines else None

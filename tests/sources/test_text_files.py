@@ -15,6 +15,8 @@ from sqlmine.sources import limits
 from tests.sources.reading import LONG, bag, baskets, opened, rows
 
 WIDE = {"layout": "wide"}
+AS_MEANT = {**WIDE, "ignore_column": "none"}
+ONEHOT = {"layout": "onehot"}
 LINES = {"layout": "baskets"}
 WANTED = bag(["café", "whole milk"], ["café"], ["tea", "jam", "whole milk"])
 SAMPLES = {
@@ -23,6 +25,14 @@ SAMPLES = {
         LONG,
     ),
     "wide": ("café,whole milk,tea,jam\n1,1,0,0\n1,0,0,0\n0,1,1,1\n", WIDE),
+    "onehot": (
+        "id,café,whole milk,tea,jam\n7,2,yes,0,\n8,café,no,,0\n9,-1,0.5,x,TRUE\n",
+        {**ONEHOT, "basket": "id"},
+    ),
+    "ids": (
+        "id,a,b,c\n7,café,whole milk\n8,café\n9,tea,jam,whole milk\n",
+        {**LINES, "basket": "id"},
+    ),
     "ragged": ("café,whole milk\ncafé\ntea,jam,whole milk\n", {}),
     "padded": ("café,whole milk,\ncafé,,\ntea,jam,whole milk\n", {}),
 }
@@ -31,6 +41,7 @@ SAVINGS = {
     "cr": lambda text: text.replace("\n", "\r"),
     "no last newline": str.rstrip,
     "semicolons": lambda text: text.replace(",", ";"),
+    "double colons": lambda text: text.replace(",", "::"),
     "tabs": lambda text: text.replace(",", "\t"),
     "sep line": lambda text: "sep=;\n" + text.replace(",", ";"),
     "blank rows": lambda text: "\n" + text.replace("\n", "\n\n  \n,,\n"),
@@ -38,7 +49,6 @@ SAVINGS = {
     "spaces before quotes": lambda text: text.replace("whole milk", ' "whole milk" '),
     "trailing delimiters": lambda text: text.replace("\n", ",\n"),
     "decomposed accents": lambda text: unicodedata.normalize("NFD", text),
-    "totals row": lambda text: text + "Total,,7\n\n",
     "bom": lambda text: text.encode("utf-8-sig"),
     "utf-16": lambda text: text.encode("utf-16"),
     "utf-16 big-endian": lambda text: ("\ufeff" + text).encode("utf-16-be"),
@@ -68,13 +78,13 @@ def test_ways_of_saving(saved, sample, saving):
 @pytest.mark.parametrize(
     "title", ["Sales, by order\n\n", "# from: shop\n# by: me\n", "sku,,\n,,\n"]
 )
-@pytest.mark.parametrize("sample", ["long", "wide"])
+@pytest.mark.parametrize("sample", ["long", "wide", "onehot", "ids"])
 def test_titles(saved, sample, title):
     text, options = SAMPLES[sample]
     assert baskets(saved(title + text), **options) == WANTED
 
 
-@pytest.mark.parametrize("sample", ["long", "wide"])
+@pytest.mark.parametrize("sample", ["long", "wide", "onehot", "ids"])
 def test_files_joined_end_to_end(saved, sample):
     text, options = SAMPLES[sample]
     assert rows(saved(("\ufeff" + text) * 2), **options) == rows(saved(text), **options) * 2
@@ -141,10 +151,15 @@ def test_one_late_item_makes_all_text(saved, late):
         ("Item 1,Item 2\na,b\nb,\n", LINES, [["a", "b"], ["b"]]),
         ("i1,i2\ni3\ni4,i5\n", LINES, [["i1", "i2"], ["i3"], ["i4", "i5"]]),
         ("1 2\n2\n", {}, [[1, 2], [2]]),
-        ('id,sku\n1,"a, b"\n2,"c,d"\n3,\n', {"item": "sku"}, [["a", "b"], ["c", "d"]]),
+        ('id,sku\n1,"a, b"\n2,"c,d"\n3,\n', {"item": "sku"}, [["a", "b"], ["c", "d"], []]),
         ("sku\n\"{a,NULL}\"\n['b' 'c']\n[]\n", {"item": "sku"}, [["a"], ["b", "c"], []]),
         (",a,b\n0,1.0E+00,0\n1,0,0\n", WIDE, [["a"], []]),
-        ("a,b\n2,0\n0,3\n", WIDE, [["a=2", "b=0"], ["a=0", "b=3"]]),
+        ("a,b\n2,0\n0,3\n", AS_MEANT, [["a=2", "b=0"], ["a=0", "b=3"]]),
+        (
+            "a,b\n2,0\n0,3\n1,1\n2,2\n",
+            WIDE,
+            [["a=2", "b=0"], ["a=0", "b=3"], ["a=1", "b=1"], ["a=2", "b=2"]],
+        ),
         ("a,b\nyes,x\nNo,\n", WIDE, [["a", "b"], []]),
         ("a,b\nt,red\nf,?\n", WIDE, [["a=t", "b=red"], ["a=f"]]),
         ("a,b\nt,red\n?,blue\n", WIDE, [["a", "b=red"], ["b=blue"]]),
@@ -171,15 +186,15 @@ def test_cells_keep_their_meaning(saved, text, options, wanted):
         ("a.csv", "order_id,sku,n\n1,a,1.000\n", {**LONG, "weight": "n"}, "whole number"),
         ("a.csv", "a;b,c\nd,e;f\n", LINES, "--delimiter"),
         ("a.csv", "My baskets\n\na,b\nc\n", LINES, "title or a basket"),
-        ("a.csv", ",0,1\n0,a,b\n1,c,\n", LINES, "row numbers"),
+        ("a.csv", ",0,1\n0,a,b\n1,c,\n", LINES, "--header yes --ignore-column 1"),
         ("a.csv", "a,b\n1,0\n0,3\n", WIDE, "'b' holds '3'"),
         ("a.csv", "a,b\n2,0\n0,3\n0,0\n", WIDE, "'a' holds '2'"),
         ("a.txt", "a b\nc d\n1,5 e\n", LINES, "--delimiter"),
         ("a.csv", "a,b\npcs,pcs\n1,0\n0,1\n", WIDE, "'a' holds 'pcs'"),
-        ("a.csv", "red,big\nred,small\nblue,big\n", WIDE, "needs a header"),
+        ("a.csv", "red,big\nred,small\nblue,big\n", WIDE, "--header no"),
         ("a.csv", "a,b,\n1,0,1\n", WIDE, "no name"),
         ("a.csv", " \n", LONG, "is empty"),
-        ("a.csv", "a,b\n", {"delimiter": "::"}, "--delimiter"),
+        ("a.csv", "a,b\n", {"delimiter": '"'}, "--delimiter"),
         ("a.csv", "a,b\n", {"encoding": "klingon"}, "--encoding"),
         ("a.csv.gz", gzip.compress(b"a,b\n" * 99)[:-9], LINES, "Cannot read"),
         ("a.dat", "1 2 -1 3 -1 -2\n", {}, "sequences"),

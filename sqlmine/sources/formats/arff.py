@@ -10,14 +10,15 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlmine.errors import InputError
-from sqlmine.options import Options
+from sqlmine.runtime.text import texts
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.formats.delimited import TextTable, open_tables
 from sqlmine.sources.formats.records import Delimited
 from sqlmine.sources.formats.text import TextFile, matches
-from sqlmine.sources.items import clean_text, texts
+from sqlmine.sources.item_columns import MISSING
+from sqlmine.sources.items import clean_text
+from sqlmine.sources.source import Reading
 from sqlmine.sources.table import BatchStream, Table
-from sqlmine.sources.wide import MISSING
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"(?i)\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")
@@ -28,26 +29,29 @@ _ESCAPES = {"n": "\n", "t": "\t", "r": "\n"}
 class _Attribute(NamedTuple):
     name: str
     omitted: str  # the value that a sparse row leaves out
+    is_number: bool
 
 
-def open_arff(files: list[TextFile], label: str, options: Options, workspace: Workspace) -> Table:
-    tables = [_as_csv(file, workspace) for file in files]
-    table = open_tables(tables, label, options, workspace)
+def open_arff(files: list[TextFile], label: str, workspace: Workspace, reading: Reading) -> Table:
+    tables, numbers = zip(*(_as_csv(file, workspace) for file in files), strict=True)
+    table = open_tables(list(tables), label, workspace, reading)
+
+    def cleaned(cells: pa.Array, name: str) -> pa.Array:
+        if name in numbers[0]:  # so that 2 and 2.0 are one item
+            cells = pc.replace_substring_regex(cells, r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0+)$", r"\1\2")
+        # Only now does `?` become NULL, or a row of them would be taken for a blank one.
+        return pc.if_else(pc.equal(cells, texts([MISSING])[0]), pa.nulls(1, cells.type)[0], cells)
 
     def select(names: list[str], repeating: list[str]) -> BatchStream:
-        # Only now does `?` become NULL, or a row of them would be taken for a blank one.
         rows = table.select(names, [])
-        columns = (list(map(_without_missing, batch.columns)) for batch in rows.batches)
+        columns = (list(map(cleaned, batch.columns, names)) for batch in rows.batches)
         return rows._replace(batches=(pa.RecordBatch.from_arrays(each, names) for each in columns))
 
-    return replace(table, select=select, layout="wide")
+    return replace(table, kind="ARFF", select=select, layout="wide")
 
 
-def _without_missing(column: pa.Array) -> pa.Array:
-    return pc.if_else(pc.equal(column, texts([MISSING])[0]), pa.nulls(1, column.type)[0], column)
-
-
-def _as_csv(file: TextFile, workspace: Workspace) -> TextTable:
+def _as_csv(file: TextFile, workspace: Workspace) -> tuple[TextTable, set[str]]:
+    """The rows as a CSV file, and the names of the numeric attributes."""
     path = workspace.scratch.path("arff.csv")
     attributes: list[_Attribute] = []
     in_data = False
@@ -60,7 +64,7 @@ def _as_csv(file: TextFile, workspace: Workspace) -> TextTable:
             for number, line in enumerate(io.StringIO(data.decode(), newline="\n")):
                 try:
                     if in_data:
-                        writer.writerow(_row(line, attributes))
+                        writer.writerows(filter(None, [_row(line, attributes)]))
                     elif not (in_data := line.strip().lower().startswith("@data")):
                         attributes += _declared(line)
                 except ValueError as fault:
@@ -72,7 +76,8 @@ def _as_csv(file: TextFile, workspace: Workspace) -> TextTable:
         raise InputError(f"{file.label} lacks @attribute lines or @data. Check that it is ARFF.")
     names = clean_text(texts(attribute.name for attribute in attributes)).to_pylist()
     copy = TextFile(path, file.label, "utf-8", file.partitions)
-    return TextTable(Delimited(copy, ","), [name or "" for name in names])
+    numbers = {name for name, each in zip(names, attributes, strict=True) if each.is_number}
+    return TextTable(Delimited(copy, ","), [name or "" for name in names], False), numbers
 
 
 def _plain_rows(width: int) -> str:
@@ -88,12 +93,13 @@ def _declared(line: str) -> list[_Attribute]:
     if not (match := _ATTRIBUTE.match(line)) or match[2].lower().startswith("relational"):
         raise ValueError("declares no plain attribute")
     tokens = _tokens(match[2])
+    is_number = match[2].lower().startswith(("numeric", "real", "integer"))
     if tokens[:1] == ["{"]:
         # An attribute with a single value, such as {t}, can only mean that an item is present.
         omitted = _value(tokens[1]) if "," in tokens else MISSING
     else:
-        omitted = "0" if match[2].lower().startswith(("numeric", "real", "integer")) else MISSING
-    return [_Attribute(_value(match[1]), omitted)]
+        omitted = "0" if is_number else MISSING
+    return [_Attribute(_value(match[1]), omitted, is_number)]
 
 
 def _row(line: str, attributes: list[_Attribute]) -> list[str]:

@@ -1,203 +1,184 @@
-"""CSV and its kin. Every cell is read as text, so that `007` and `1.10` stay what they are."""
+"""Tables in CSV and its kin. Every cell is text, so that `007` and `1.10` stay what they are."""
 
 import csv
 import io
-import re
+import statistics
 from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import partial, reduce
+from dataclasses import dataclass, replace
+from functools import reduce
 
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlmine.errors import InputError, LimitError
 from sqlmine.options import Options
+from sqlmine.runtime.threads import threaded_map
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.batches import constant, threaded_map
+from sqlmine.sources.advice import advising
+from sqlmine.sources.batches import constant
 from sqlmine.sources.formats import sniff
-from sqlmine.sources.formats.ragged import parse_baskets
+from sqlmine.sources.formats.lines import open_lines
 from sqlmine.sources.formats.records import CODED_TEXT, Delimited, records_of
 from sqlmine.sources.formats.text import Block, TextFile
-from sqlmine.sources.items import clean_text, texts
+from sqlmine.sources.formats.totals import without_total
+from sqlmine.sources.items import clean_text
 from sqlmine.sources.limits import MOST_COLUMNS
-from sqlmine.sources.roles import find_column, named_columns, normalize_name
-from sqlmine.sources.table import BatchStream, Table, basket_schema, basket_table
+from sqlmine.sources.roles import BY_COLUMN, find_column, ignored_positions, matching_columns
+from sqlmine.sources.source import Reading
+from sqlmine.sources.table import BatchStream, Table
 
 _SPACES = b' \t\v\f\x1c\x1d\x1e\x1f"'  # and quotes, which may hold any
-_TOTAL = re.compile(r"(?i)(grand |sub-? ?)?totals?:?|sum|summe|gesamt(summe|ergebnis)?")
-_NUMBER = re.compile(r"[-+($€£ ]*\d[\d.,' ]*[%)$€£]?")
-
-
-def open_delimited(
-    files: list[TextFile], label: str, options: Options, workspace: Workspace, usual: str | None
-) -> Table:
-    if named_columns(options) or options.layout in ("long", "wide"):
-        if options.layout == "baskets" and not options.item:
-            raise InputError(
-                "With --layout baskets a text file has no columns. Drop the options that name one."
-            )
-        tables = [_with_header(file, options, usual) for file in files]
-        return open_tables(tables, label, options, workspace)
-    parts: list[Delimited] = []
-    for file in files:
-        sampled = sniff.sample(file, options, usual)
-        if not options.layout and not parts:
-            sniff.require_ragged(sampled, file)
-            workspace.progress.note(f"The lines of {label} differ in length: each is a basket.")
-        parts.append(Delimited(file, sampled.delimiter, sniff.first_basket(sampled, file)))
-
-    def batches() -> Iterator[pa.RecordBatch]:
-        for part in parts:
-            blocks = (block.data for block in _without_totals(part, None, workspace))
-            yield from threaded_map(partial(parse_baskets, part), blocks, workspace.threads)
-
-    return basket_table(label, BatchStream(basket_schema(pa.string()), batches()), from_text=True)
 
 
 @dataclass(frozen=True)
 class TextTable:
     text: Delimited
     names: list[str]
-    header: bytes = b""  # as the file has it, to know it again where files were joined
+    has_totals: bool = True  # whether people may have added a row of them
 
 
-def _with_header(file: TextFile, options: Options, usual: str | None) -> TextTable:
-    sampled = sniff.sample(file, options, usual)
-    header = sniff.header_of(sampled, file, options)
-    if len(header.cells) > MOST_COLUMNS:
+def open_delimited(
+    files: list[TextFile], label: str, workspace: Workspace, reading: Reading, usual: str | None
+) -> Table:
+    """`usual` is the delimiter that the files' suffix implies."""
+    options = workspace.options
+    samples = (found for file in files if (found := sniff.sample(file, options, usual)).rows)
+    if not (first := next(samples, None)):
+        raise InputError(f"{label} has no header and no rows. Check the source.")
+    with advising(options, first.preview):
+        if sniff.has_columns(options) and (options.layout != "baskets" or options.item):
+            tables = [_with_names(first, options, reading)]
+            tables += (_with_names(sampled, options, reading) for sampled in samples)
+            table = open_tables(tables, label, workspace, reading)
+        else:
+            table = open_lines(first, samples, label, workspace, reading)
+    delimiter = first.text.file.long_delimiter or first.text.delimiter
+    return replace(
+        table, kind=f"text separated by {delimiter!r}{table.kind}", preview=first.preview
+    )
+
+
+def _with_names(sampled: sniff.Sample, options: Options, reading: Reading) -> TextTable:
+    if options.header == "no":
+        width = statistics.median_high(len(row.cells) for row in sampled.rows)
+        table = TextTable(sampled.below(None, reading), [str(n + 1) for n in range(width)])
+    else:
+        header = sniff.header_of(sampled, options)
+        text = sampled.below(header, reading)
+        below = [row.cells for row in sampled.rows if row.start > header.start]
+        if options.layout in BY_COLUMN and sniff.share_of_own_names(header, below) == 1:
+            text = replace(text, header=b"")  # a basket of all items looks like it
+        table = TextTable(text, text.names(header.cells))
+    if len(table.names) > MOST_COLUMNS:
         raise LimitError(
-            f"{file.label} has {len(header.cells):,} columns, and the limit is {MOST_COLUMNS:,}. "
-            "Write it with one item a row."
+            f"{table.text.file.label} has {len(table.names):,} columns, and the limit is "
+            f"{MOST_COLUMNS:,}. Write it with one item a row."
         )
-    names = [name or "" for name in clean_text(texts(header.cells)).to_pylist()]
-    line = file.head.encode()[header.start : header.end] if len(header.filled) > 1 else b""
-    return TextTable(Delimited(file, sampled.delimiter, header.end), names, line)
+    return table
 
 
 def open_tables(
-    tables: list[TextTable], label: str, options: Options, workspace: Workspace
+    tables: list[TextTable], label: str, workspace: Workspace, reading: Reading
 ) -> Table:
-    first = tables[0]
-    own = set(map(normalize_name, first.names))
-    all_names = first.names + [
-        n for n in first.text.file.partitions if normalize_name(n) not in own
-    ]
-    wide = options.layout == "wide"
-    for table in tables if wide else ():
+    """One table of files whose columns are matched by name."""
+    options, first = workspace.options, tables[0]
+    in_path = [n for n in first.text.file.partitions if not matching_columns(n, first.names)]
+    for table in () if options.item else tables[1:]:
         for name in filter(None, table.names):
             find_column(name, first.names, first.text.file.label)
 
     def select(names: list[str], repeating: list[str]) -> BatchStream:
-        readers = [_Reader(table, names, repeating, wide) for table in tables]
+        readers = [_Reader(table, names, repeating, options, reading) for table in tables]
 
         def batches() -> Iterator[pa.RecordBatch]:
-            for reader in readers:
-                text = reader.table.text
-                item = reader.position(options.item) if options.item else -1
-                blocks = _without_totals(text, item, workspace)
+            for table, reader in zip(tables, readers, strict=True):
+                blocks = table.text.blocks(reading, 2)  # a table's rows hold few items
+                if table.has_totals:
+                    blocks = without_total(blocks, table.text, table.names, options, reading)
                 yield from threaded_map(reader.parse, blocks, workspace.threads)
 
         return BatchStream(pa.schema(dict.fromkeys(names, pa.string())), batches())
 
-    return Table(label, all_names, select, from_text=True)
+    kind = f" with {'no' if options.header == 'no' else 'a'} header"
+    return Table(label, kind, first.names + in_path, select, from_text=True)
 
 
 class _Reader:
     """Turns blocks of one file into batches of the chosen columns."""
 
     def __init__(
-        self, table: TextTable, names: list[str], repeating: list[str], wide: bool
+        self,
+        table: TextTable,
+        names: list[str],
+        coded: list[str],
+        options: Options,
+        reading: Reading,
     ) -> None:
-        self.table = table
-        self._names = names
-        self._first = {name: i for i, name in reversed(list(enumerate(table.names)))}
-        self._positions = {name: self.position(name) for name in names}
+        self._text, self._width, self._reading = table.text, len(table.names), reading
+        file = table.text.file
+        first = {name: at for at, name in reversed(list(enumerate(table.names)))}
+        self._positions: dict[str, int | None] = {}  # None for a column from the file's path
+        for name in names:
+            if name in first:
+                self._positions[name] = first[name]
+            elif name in file.partitions and not matching_columns(name, table.names):
+                self._positions[name] = None
+            else:
+                self._positions[name] = first[find_column(name, table.names, file.label)]
         self._types = {
-            position: CODED_TEXT if name in repeating else pa.string()
+            position: CODED_TEXT if name in coded else pa.string()
             for name, position in self._positions.items()
-            if position >= 0
+            if position is not None
         }
         self._spaces = set(_SPACES) - {ord(table.text.delimiter)} | {ord(" ")}
         self._least = max(self._types, default=0) + 1
-        # In a wide table, a value with no name above it would be an item lost.
-        self._unnamed = [i for i, name in enumerate(table.names) if wide and i and not name]
+        # Where columns name the items, a value with no name above it would be an item lost.
+        unnamed = {at for at, name in enumerate(table.names) if at and not (name or options.item)}
+        self._unnamed = unnamed and unnamed - ignored_positions(table.names, options, file.label)
         self._types = self._types | dict.fromkeys(self._unnamed, pa.string()) or {0: pa.string()}
 
-    def position(self, name: str) -> int:
-        """-1 for a column that comes from the file's path."""
-        if name in self._first:
-            return self._first[name]
-        names, file = self.table.names, self.table.text.file
-        if name in file.partitions and normalize_name(name) not in map(normalize_name, names):
-            return -1
-        return self._first[find_column(name, names, file.label)]
-
     def parse(self, block: Block) -> pa.RecordBatch:
-        text, width, header = self.table.text, len(self.table.names), self.table.header
-        if header and header in block.data:
-            block = block._replace(data=(b"\n" + block.data).replace(b"\n" + header, b"\n\n")[1:])
+        text, data = self._text, block.data
         # Text that needs cleaning is read as dictionaries, so that each name is cleaned once.
-        is_clean = block.data.isascii() and not any(space in block.data for space in self._spaces)
+        is_clean = data.isascii() and not any(space in data for space in self._spaces)
         types = dict.fromkeys(self._types, pa.string()) if is_clean else self._types
         try:
-            parsed = text.parse(block.data, width, types)
+            parsed = text.parse(data, self._width, types)
         except pa.ArrowInvalid:
-            parsed = text.parse(self._evened(block), width, types)
+            parsed = text.parse(data := self._evened(block), self._width, types)
         cells = dict(zip(types, parsed if is_clean else map(clean_text, parsed), strict=True))
         for position in self._unnamed:
             if len(stray := cells[position].drop_null()):
                 raise InputError(
                     f"Column {position + 1} of {text.file.label} has no name but holds "
-                    f"{stray[0].as_py()[:60]!r}. Name it, or remove the lines above the header."
+                    f"{stray[0].as_py()[:60]!r}. Name it, or pass --ignore-column {position + 1}. "
+                    "For lines above the header, pass --skip-lines."
                 )
         partitions, rows = text.file.partitions, len(parsed[0])
         columns = [
-            cells[position] if position >= 0 else constant(partitions[name], pa.string(), rows)
-            for name, position in self._positions.items()
+            constant(partitions[name], pa.string(), rows) if at is None else cells[at]
+            for name, at in self._positions.items()
         ]
-        batch = pa.RecordBatch.from_arrays(columns, self._names)
+        batch = pa.RecordBatch.from_arrays(columns, list(self._positions))
         if all(column.null_count for column in cells.values()):  # there may be blank rows
-            return batch.filter(reduce(pc.or_, (column.is_valid() for column in cells.values())))
+            unused = dict.fromkeys(set(range(self._width)) - cells.keys(), pa.string())
+            others = map(clean_text, text.parse(data, self._width, unused)) if unused else ()
+            batch = batch.filter(reduce(pc.or_, (c.is_valid() for c in (*cells.values(), *others))))
+            self._reading.skip("blank", rows - len(batch))
         return batch
 
     def _evened(self, block: Block) -> bytes:
         """The block with all rows as wide as the header, where that loses and invents nothing."""
-        text, width = self.table.text, len(self.table.names)
+        text, width = self._text, self._width
         even = io.StringIO()
         writer = csv.writer(even, delimiter=text.delimiter, lineterminator="\n")
-        writer.writerow([""] * width)
         for cells, start, _ in records_of(block.data.decode(), text.delimiter):
             if any(cells[width:]) or (len(cells) < self._least and any(cells)):
                 place = text.file.place(block.start, block.data.count(b"\n", 0, start))
                 raise InputError(
-                    f"{place}, {text.delimiter.join(cells)[:60]!r}, has {len(cells)} cell(s) "
-                    f"where the header has {width}. Quote cells that contain "
-                    f"{text.delimiter!r}, keep the delimiters of empty cells, and remove lines "
-                    "that are no data."
+                    f"{place}, {', '.join(cells)[:60]!r}, has {len(cells)} cell(s) where the table "
+                    f"has {width}. Quote cells that contain the delimiter, keep the delimiters of "
+                    "empty cells, and remove lines that are no data."
                 )
-            if any(cells):
-                writer.writerow(cells[:width] + [""] * (width - len(cells)))
+            writer.writerow(cells[:width] + [""] * (width - len(cells)))
         return even.getvalue().encode()
-
-
-def _without_totals(text: Delimited, item: int | None, workspace: Workspace) -> Iterator[Block]:
-    """`item` is the position of the item column, and None if all cells are items."""
-    last = None
-    for block in text.blocks(1 if item is None else 2):  # a table's rows hold fewer items
-        if last:
-            yield last
-        last = block
-    if not last:
-        return
-    above, _, line = last.data.rstrip(b" \t\n" + text.delimiter.encode()).rpartition(b"\n")
-    row = next(records_of(line.decode(), text.delimiter), None)
-    label, *sums = (row.filled if row and not line.count(b'"') % 2 else []) or [""]
-    # A real item or key called Total would also occur on other lines, or beside other words.
-    is_totals = _TOTAL.fullmatch(label) and all(map(_NUMBER.fullmatch, sums))
-    if row and is_totals and row.cells.index(label) != item and (sums or item is not None):
-        cell = rf'(?m)(^|{re.escape(text.delimiter)})[ "]*{re.escape(label)}[ "]*'
-        if not re.search(rf"{cell}($|{re.escape(text.delimiter)})".encode(), above):
-            workspace.progress.note(f"The {label!r} row that ends {text.file.label} is left out.")
-            last = last._replace(data=above + b"\n")
-    if last.data.strip():
-        yield last

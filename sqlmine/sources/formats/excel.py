@@ -1,47 +1,83 @@
 """Excel workbooks. A sheet is streamed into a CSV file, and then read like any other."""
 
+import copy
 import csv
 import datetime
 import itertools
+import re
 import warnings
 import zlib
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from zipfile import BadZipFile
 
-lazy import openpyxl
+import pyarrow as pa
+import pyarrow.compute as pc
+lazy from openpyxl.reader.excel import ExcelReader
+lazy from openpyxl.utils import coordinate_to_tuple
+lazy from openpyxl.utils.escape import unescape
 
 from sqlmine.errors import InputError, SqlmineError, did_you_mean
 from sqlmine.options import Options
+from sqlmine.runtime.arrays import decoded
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.formats import sniff
 from sqlmine.sources.formats.delimited import open_delimited
 from sqlmine.sources.formats.paths import Files
 from sqlmine.sources.formats.text import TextFile
 from sqlmine.sources.roles import named_columns
-from sqlmine.sources.table import Table
+from sqlmine.sources.source import Reading
+from sqlmine.sources.table import BatchStream, Table
 
 _SAMPLE_ROWS = 200
-_DAMAGED = (BadZipFile, KeyError, OSError, SyntaxError, ValueError, EOFError, zlib.error)
+_DAMAGED = (BadZipFile, KeyError, OSError, SyntaxError, ValueError, TypeError, EOFError, zlib.error)
+_UNCOMPUTED = "\ue000"  # a private character, in place of a formula whose value was not saved
+_NO_FILL = b"<fill><patternFill/></fill>"
+_MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+):([A-Z]+\d+)"')
+_NO_VALUE = re.compile(
+    rb'<c r="([A-Z]+\d+)"(?![^>]*t="str")[^>]*><f\b[^>]*(?:/>|>[^<]*</f>)(?:<v ?/>|<v></v>|</c>)'
+)
 
 
-def open_excel(files: Files, options: Options, workspace: Workspace) -> Table:
-    options = replace(options, delimiter=",")
+def open_excel(files: Files, workspace: Workspace, reading: Reading) -> Table:
+    workspace = copy.copy(workspace)
+    workspace.options = options = replace(workspace.options, delimiter=",")
     sheets = [_as_csv(path, files, options, workspace) for path in files.paths]
-    return open_delimited(sheets, files.label, options, workspace, None)
+    table = open_delimited(sheets, files.label, workspace, reading, None)
+
+    def checked(batch: pa.RecordBatch) -> pa.RecordBatch:
+        for column in batch.columns:
+            cells = decoded(column.flatten() if pa.types.is_list(column.type) else column)
+            if pc.any(pc.starts_with(cells, _UNCOMPUTED)).as_py():
+                raise InputError(
+                    f"{files.label} has formulas whose values were not saved. Open it in a "
+                    "spreadsheet program and save it again."
+                )
+        return batch
+
+    def select(names: list[str], repeating: list[str]) -> BatchStream:
+        rows = table.select(names, repeating)
+        return rows._replace(batches=map(checked, rows.batches))
+
+    return replace(table, kind=table.kind.replace("text separated by ','", "sheet"), select=select)
 
 
 def _as_csv(path: Path, files: Files, options: Options, workspace: Workspace) -> TextFile:
     label = files.label_of(path)
     if not find_spec("openpyxl"):
         raise InputError(f"To read {label}, run: pip install 'sqlmine[excel]'")
-    copy = TextFile(workspace.scratch.path("sheet.csv"), label, "utf-8", files.partitions(path))
+    text = TextFile(workspace.scratch.path("sheet.csv"), label, "utf-8", files.partitions(path))
     try:
         with path.open("rb") as file, warnings.catch_warnings(action="ignore"):
-            book = openpyxl.load_workbook(file, read_only=True, data_only=True, keep_links=False)
-            _write(_chosen(book, files.sheet, copy, options), copy.path)
+            reader = ExcelReader(file, read_only=True, data_only=True, keep_links=False)
+            read = reader.archive.read  # openpyxl fails on an empty fill, which Excel allows
+            reader.archive.read = lambda name: re.sub(rb"<fill ?/>", _NO_FILL, read(name))
+            reader.read()
+            sheet = _chosen(reader.wb, files.sheet, text, options)
+            _write(itertools.islice(_rows(sheet), options.skip_lines, None), text.path)
     except SqlmineError:
         raise
     except _DAMAGED as error:
@@ -51,42 +87,72 @@ def _as_csv(path: Path, files: Files, options: Options, workspace: Workspace) ->
             f"{label} is no xlsx workbook that can be read ({error}). Unpack it if it is an "
             "archive, or save it as xlsx without a password, or as CSV."
         ) from None
-    return copy
+    return text
 
 
-def _chosen(book: Any, name: str | None, copy: TextFile, options: Options) -> Any:
+def _chosen(book: Any, name: str | None, text: TextFile, options: Options) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     if name is not None:
         if name not in sheets:
-            raise InputError(f"{copy.label} has no sheet {name!r}.{did_you_mean(name, sheets)}")
+            raise InputError(f"{text.label} has no sheet {name!r}.{did_you_mean(name, sheets)}")
         return sheets[name]
+    wanted = [] if options.header == "no" else named_columns(options)
     filled, fitting, tabular = [], [], []
     for title, sheet in sheets.items():
-        _write(sheet, copy.path, _SAMPLE_ROWS)
-        if (sampled := sniff.sample(copy, options, None)).rows:
+        sheet.reset_dimensions()  # some programs state too small a size, and rows would be lost
+        rows = itertools.islice(sheet.iter_rows(), _SAMPLE_ROWS)
+        _write((list(map(_shown, row)) for row in rows), text.path)
+        if (sampled := sniff.sample(text, options, None)).rows:
             filled.append(title)
-            if sniff.holds_columns(sampled, named_columns(options)):
+            if sniff.named_header(sampled, wanted)[0] == len(wanted):
                 fitting.append(title)
                 if any(len(row.filled) > 1 for row in sampled.rows):
                     tabular.append(title)
     fitting = tabular or fitting  # a sheet of notes has one column
     if not filled:
-        raise InputError(f"{copy.label} is empty, so there are no baskets. Check the source.")
+        raise InputError(f"{text.label} is empty, so there are no baskets. Check the source.")
     if len(fitting) > 1:
         raise InputError(
-            f"{copy.label} has several sheets that could be meant: {', '.join(map(repr, fitting))}."
-            f" Name one, as in '{copy.label}#{fitting[0]}'."
+            f"{text.label} has several sheets that could be meant: {', '.join(map(repr, fitting))}."
+            f" Name one, as in '{text.label}#{fitting[0]}'."
         )
     return sheets[(fitting or filled)[0]]
 
 
-def _write(sheet: Any, path: Path, most: int | None = None) -> None:
-    sheet.reset_dimensions()  # some programs state too small a size, and rows would be lost
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    """The text of each row. A cell that was merged down a column stands in all its rows."""
+    last_rows: dict[tuple[int, int], int] = {}  # of merged cells, by their first row and column
+    uncomputed: set[tuple[int, int]] = set()
+    with sheet._get_source() as xml:  # streaming, openpyxl tells of neither
+        part = b""
+        while more := xml.read(2**20):
+            part = part[-10_000:] + more
+            for first, last in _MERGED.findall(part):
+                last_rows[coordinate_to_tuple(first.decode())] = coordinate_to_tuple(last.decode())[
+                    0
+                ]
+            if b"<f" in part:
+                uncomputed.update(coordinate_to_tuple(r.decode()) for r in _NO_VALUE.findall(part))
+    sheet.reset_dimensions()
+    merged: dict[int, tuple[int, str]] = {}  # the last row and the text, by column
+    for number, row in enumerate(sheet.iter_rows(), 1):
+        cells = list(map(_shown, row))
+        cells += [""] * (max(merged, default=0) - len(cells))
+        for column in range(1, len(cells) + 1) if last_rows or uncomputed else ():
+            if (number, column) in uncomputed:
+                cells[column - 1] = _UNCOMPUTED
+            if (number, column) in last_rows:
+                merged[column] = last_rows[number, column], cells[column - 1]
+            elif number <= merged.get(column, (0, ""))[0]:
+                cells[column - 1] = merged[column][1]
+        yield cells
+
+
+def _write(rows: Iterator[list[str]], path: Path) -> None:
     with path.open("w", encoding="utf-8", newline="") as out:
         writer = csv.writer(out, lineterminator="\n")
         width = 0
-        for row in itertools.islice(sheet.iter_rows(), most):
-            cells = list(map(_shown, row))
+        for cells in rows:
             while cells and not cells[-1]:
                 cells.pop()
             width = max(width, len(cells))
@@ -103,4 +169,4 @@ def _shown(cell: Any) -> str:
         return str(value).zfill(len(cell.number_format))
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         return str(value.date())
-    return str(value)
+    return unescape(value) if isinstance(value, str) and "_x" in value else str(value)

@@ -2,53 +2,73 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from sqlmine.errors import InputError
+from sqlmine.options import Options
 from sqlmine.runtime.arrays import to_arrow
-from sqlmine.sources.batches import offsets_of, threaded_map
+from sqlmine.runtime.text import texts
+from sqlmine.runtime.threads import threaded_map
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources import signs
+from sqlmine.sources.advice import advising, preview_of
+from sqlmine.sources.batches import offsets_of
 from sqlmine.sources.formats.text import TextFile
-from sqlmine.sources.items import clean_text, texts
+from sqlmine.sources.items import clean_text
+from sqlmine.sources.source import Reading
 from sqlmine.sources.table import BatchStream, Table, basket_batch, basket_schema, basket_table
 
 _SPACE = ord(" ")
 _SEPARATORS = bytes(range(_SPACE + 1))
-_NO_BASKET = re.compile(rb"^[ \t]*[@#%].*", re.MULTILINE)
+# Among integers any such line is a comment. Among words, `#python` and `@bob` are items.
+_COMMENT = re.compile(rb"^[ \t]*[@#%].*\n", re.MULTILINE)
+_SURE_COMMENT = re.compile(rb"^[ \t]*(?:[#%]+(?:[ \t].*)?|@(?:ITEM=|CONVERTED_).*)\n", re.MULTILINE)
 _ITEM_NAME = re.compile(rb"^[ \t]*@ITEM=([^=\n]+)=(.*)", re.MULTILINE | re.IGNORECASE)
 _WIDE_SPACES = re.compile("[\xa0\u2000-\u200a\u202f\u3000]")
+_SAMPLE_LINES = 1000
 _WORD = 8  # bytes, and so digits, that are converted at once
 
 
-def open_fimi(files: list[TextFile], label: str, threads: int) -> Table:
+def open_fimi(files: list[TextFile], label: str, workspace: Workspace, reading: Reading) -> Table:
+    options = workspace.options
+    if options.header == "yes":
+        files = [replace(file, skip_lines=file.skip_lines + 1) for file in files]
     # One late word makes every item text, so the type takes a pass of its own.
     names: dict[TextFile, dict[str, str]] = {file: {} for file in files}
-    integers = True
+    integers, has_baskets = True, False
     for file in files:
-        _refuse_other_spmf(file)
         for data, _ in file.blocks():
             if b"@" in data:
                 _add_names(data, names[file], file.label)
-            integers = integers and _has_only_integers(_baskets_only(data))
-    integers = integers and not any(names.values())
+            if integers:
+                data = _baskets_only(data, _COMMENT, Reading())
+                integers, has_baskets = _has_only_integers(data), has_baskets or bool(data.strip())
+    comment = _COMMENT if integers and has_baskets else _SURE_COMMENT
+    _refuse_misreading(files[0], comment, options)
+    integers = comment is _COMMENT and not any(names.values())
 
     def batches() -> Iterator[pa.RecordBatch]:
         for file in files:
             parse = _integer_baskets if integers else _TextBaskets(names[file])
-            yield from threaded_map(parse, (block.data for block in file.blocks()), threads)
+            blocks = (_baskets_only(block.data, comment, reading) for block in file.blocks())
+            yield from threaded_map(partial(parse, reading), blocks, workspace.threads)
 
     rows = BatchStream(basket_schema(pa.int64() if integers else pa.string()), batches())
-    return basket_table(label, rows, from_text=True)
+    return basket_table(label, "text separated by spaces", rows, from_text=True)
 
 
-def _refuse_other_spmf(file: TextFile) -> None:
-    if re.search(r"(?m) -1 -2 *$|^\d+( \d+)+:\d+:\d+( \d+)+ *$", file.head[:10_000]):
-        raise InputError(
-            f"{file.label} holds SPMF sequences or utilities, not plain baskets. "
-            "Keep only the items, one basket a line."
-        )
+def _refuse_misreading(file: TextFile, comment: re.Pattern[bytes], options: Options) -> None:
+    head = comment.sub(b"", file.head.encode()).decode()
+    lines = list(filter(None, map(str.split, head.split("\n", _SAMPLE_LINES)[:-1])))
+    # Numbers are no header, and the first baskets of a sparse file may have only rare ones.
+    strange = None if options.header or comment is _COMMENT else signs.strange_first_lines
+    with advising(options, preview_of(lines)):
+        signs.refuse_misread_lines(lines, "123456789", file.label, options, strange)
 
 
 def _add_names(data: bytes, names: dict[str, str], label: str) -> None:
@@ -58,9 +78,10 @@ def _add_names(data: bytes, names: dict[str, str], label: str) -> None:
             raise InputError(f"{label} gives item {number} two names. Keep one @ITEM line for it.")
 
 
-def _baskets_only(data: bytes) -> bytes:
+def _baskets_only(data: bytes, comment: re.Pattern[bytes], reading: Reading) -> bytes:
     if b"@" in data or b"#" in data or b"%" in data:
-        data = _NO_BASKET.sub(b"", data)
+        data, comments = comment.subn(b"", data)
+        reading.skip("comment", comments)
     return data if data.isascii() else _WIDE_SPACES.sub(" ", data.decode()).encode()
 
 
@@ -76,20 +97,21 @@ def _has_only_integers(data: bytes) -> bool:
             digit = digit[:-length] & digit[length:]
         if not digit.any():  # no run of 16 digits, so nothing overflows
             return True
-    words = _words(data, *_split(data)[1:])
+    words = _words(data, *_split(data, Reading())[1:])
     try:
         return bool(words.cast(pa.int64()).cast(pa.string()).equals(words))
     except pa.ArrowInvalid:
         return False
 
 
-def _split(data: bytes) -> tuple[pa.Array, np.ndarray, np.ndarray]:
+def _split(data: bytes, reading: Reading) -> tuple[pa.Array, np.ndarray, np.ndarray]:
     """The list offsets of the lines that have items, and each item's start and length."""
     characters = np.frombuffer(data, np.uint8)
     edges = np.flatnonzero(np.diff(characters > _SPACE, prepend=False))
     starts, ends = np.ascontiguousarray(edges[::2]), edges[1::2]
-    offsets = np.searchsorted(starts, np.flatnonzero(characters == ord("\n")))
-    offsets = np.append(0, offsets[np.diff(offsets, prepend=0) > 0])
+    lines = np.searchsorted(starts, np.flatnonzero(characters == ord("\n")))
+    offsets = np.append(0, lines[np.diff(lines, prepend=0) > 0])
+    reading.skip("blank", len(lines) + 1 - len(offsets))
     return to_arrow(offsets.astype(np.int32)), starts, ends - starts
 
 
@@ -98,9 +120,8 @@ def _words(data: bytes, starts: np.ndarray, lengths: np.ndarray) -> pa.Array:
     return pa.StringArray.from_buffers(len(starts), pa.py_buffer(offsets_of(lengths)), characters)
 
 
-def _integer_baskets(data: bytes) -> pa.RecordBatch:
-    data = _baskets_only(data)
-    offsets, starts, lengths = _split(data)
+def _integer_baskets(reading: Reading, data: bytes) -> pa.RecordBatch:
+    offsets, starts, lengths = _split(data, reading)
     if b"-" in data or lengths.max(initial=0) > _WORD:
         items = _words(data, starts, lengths).cast(pa.int64())
     else:
@@ -123,9 +144,8 @@ class _TextBaskets:
     def __init__(self, names: dict[str, str]) -> None:
         self._numbers, self._names = texts(names), texts(names.values())
 
-    def __call__(self, data: bytes) -> pa.RecordBatch:
-        data = _baskets_only(data)
-        offsets, starts, lengths = _split(data)
+    def __call__(self, reading: Reading, data: bytes) -> pa.RecordBatch:
+        offsets, starts, lengths = _split(data, reading)
         items = _words(data, starts, lengths).dictionary_encode()
         if len(self._names):
             named = self._names.take(pc.index_in(items.dictionary, self._numbers))

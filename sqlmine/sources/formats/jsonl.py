@@ -1,4 +1,4 @@
-"""JSON Lines: an object a line, or an array of items a line."""
+"""JSON Lines: an object or an array of items a line. Also lists as Python prints them."""
 
 import json
 import re
@@ -11,12 +11,22 @@ import pyarrow.json as arrow_json
 
 from sqlmine.errors import InputError
 from sqlmine.options import Options
-from sqlmine.sources.batches import constant, threaded_map
+from sqlmine.runtime.text import texts
+from sqlmine.runtime.threads import threaded_map
+from sqlmine.sources.batches import constant
 from sqlmine.sources.formats.text import Block, TextFile, replaced
 from sqlmine.sources.items import clean_text
-from sqlmine.sources.list_cells import clean_lists
+from sqlmine.sources.list_cells import clean_lists, split_bracketed
 from sqlmine.sources.roles import named_columns, normalize_name
-from sqlmine.sources.table import UNKNOWN_TYPES, BatchStream, Table
+from sqlmine.sources.source import Reading
+from sqlmine.sources.table import (
+    UNKNOWN_TYPES,
+    BatchStream,
+    Table,
+    basket_batch,
+    basket_schema,
+    basket_table,
+)
 
 _NOT_A_NUMBER = re.compile(rb'("(?:[^"\\\n]|\\.)*+")|NaN|-?Infinity')
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
@@ -44,11 +54,25 @@ def open_jsonl(files: list[TextFile], label: str, options: Options, threads: int
 
         return BatchStream(schema, batches())
 
-    return Table(label, [*types, *partitions], select, True, "baskets" if bare else None)
+    return Table(
+        label, "JSON Lines", [*types, *partitions], select, True, items="items" if bare else None
+    )
+
+
+def open_lists(files: list[TextFile], label: str, reading: Reading) -> Table:
+    def batches() -> Iterator[pa.RecordBatch]:
+        for file in files:
+            for block in file.blocks():
+                lines = clean_text(texts(block.data.decode().split("\n")[:-1]))
+                reading.skip("blank", lines.null_count)
+                yield basket_batch(split_bracketed(lines.drop_null(), file.label))
+
+    rows = BatchStream(basket_schema(pa.string()), batches())
+    return basket_table(label, "lists in brackets", rows, from_text=True)
 
 
 def _field_types(files: list[TextFile], options: Options, bare: bool) -> dict[str, pa.DataType]:
-    """Arrow would take text for timestamps, and fail on fields that nobody asked for."""
+    """The type of each field. Arrow would take text for times, and fail on unused fields."""
     wanted = set(map(normalize_name, named_columns(options))) - set(
         map(normalize_name, files[0].partitions)
     )
@@ -63,8 +87,8 @@ def _field_types(files: list[TextFile], options: Options, bare: bool) -> dict[st
             known = {
                 normalize_name(name) for name, kind in types.items() if kind not in UNKNOWN_TYPES
             }
-            # In the wide layout any line may bring a new item.
-            if known and wanted <= known and options.layout != "wide":
+            # Any line may bring a new field, which could be an item or be named by --where.
+            if known and wanted <= known and (bare or options.item) and not options.where:
                 return types
     return types
 

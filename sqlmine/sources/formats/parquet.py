@@ -16,6 +16,12 @@ from sqlmine.sources.items import is_text
 from sqlmine.sources.table import UNKNOWN_TYPES, BatchStream, Table
 
 _FIRST_ROWS = 64  # of a file, which show how large its rows are
+_SETTINGS = {
+    "pre_buffer": False,
+    "buffer_size": MIB,
+    "page_checksum_verification": True,
+    "coerce_int96_timestamp_unit": "us",  # nanoseconds would wrap round after the year 2262
+}
 
 
 def open_parquet(files: Files) -> Table:
@@ -66,7 +72,7 @@ def open_parquet(files: Files) -> Table:
 
     saved_indexes = [name for name in stored if name in indexes]
     names = [name for name in stored | in_paths if name not in saved_indexes]
-    return Table(files.label, names, select, indexes=saved_indexes)
+    return Table(files.label, "Parquet", names, select, indexes=saved_indexes)
 
 
 @contextmanager
@@ -74,7 +80,7 @@ def _opened(path: Path, coded: list[str] | None = None) -> Iterator[pq.ParquetFi
     try:
         with (
             pa.OSFile(bytes(path)) as raw,
-            pq.ParquetFile(raw, read_dictionary=coded, pre_buffer=False, buffer_size=MIB) as file,
+            pq.ParquetFile(raw, read_dictionary=coded, **_SETTINGS) as file,
         ):
             yield file
     except (pa.ArrowInvalid, OSError) as error:

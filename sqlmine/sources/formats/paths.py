@@ -6,13 +6,16 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import BinaryIO
 from urllib.parse import unquote
 
-from sqlmine.errors import InputError, did_you_mean
+from sqlmine.errors import InputError, RunError, did_you_mean
 from sqlmine.runtime.workspace import Workspace
+from sqlmine.sources.formats.lakes import refuse_local_lake_tables
 
 _COMPRESSED = (".gz", ".zst", ".zstd", ".bz2")
 _FORMATS = {
@@ -32,16 +35,44 @@ _FORMATS = {
 _NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
+class Stamps(dict[Path, tuple[int, int] | None]):
+    """The size and time of some files, to tell whether they change while they are read."""
+
+    def __init__(self, paths: Iterable[Path] = ()) -> None:
+        super().__init__((path, _stamp(path)) for path in paths)
+
+    def verify(self, paths: Iterable[Path] = ()) -> None:
+        for path in paths or self:
+            if _stamp(path) != self[path]:
+                raise RunError(
+                    f"{path} changed while it was read. Run again when it is complete. "
+                    "Earlier results are unchanged."
+                )
+
+
+def _stamp(path: Path) -> tuple[int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_size, status.st_mtime_ns
+    return None
+
+
 @dataclass(frozen=True)
 class Files:
+    """The files of one source."""
+
     paths: list[Path]
     root: Path  # only folders below it are partitions
     format: str
     label: str
     name: str | None
     identity: str
+    stamps: Stamps
     sheet: str | None = None
     row_groups: range | None = None  # of one Parquet file, for a task that reads only these
+
+    def verify(self) -> None:
+        self.stamps.verify(self.paths)
 
     def label_of(self, path: Path) -> str:
         return self.label if len(self.paths) == 1 else str(path)
@@ -56,10 +87,12 @@ class Files:
         }
 
 
-def names_files(given: str) -> bool:
+def names_files(given: str, folder: Path = Path()) -> bool:
     """Whether text that opens like a SELECT is a path after all, such as `from shop.csv`."""
     has_suffix = _uncompressed(Path(given)).suffix.lower() in _FORMATS
-    return os.path.exists(given) or (has_suffix and not re.search(r"(?i).\bfrom\s", given))  # noqa: PTH110
+    return os.path.lexists(folder / given) or (
+        has_suffix and not re.search(r"(?i).\bfrom\s", given)
+    )
 
 
 def find_files(given: str | os.PathLike[str], workspace: Workspace) -> Files:
@@ -72,9 +105,21 @@ def find_files(given: str | os.PathLike[str], workspace: Workspace) -> Files:
             "source. Download a remote file first."
         )
     try:
-        return _find(Path(os.path.expanduser(label)), label, workspace)  # noqa: PTH111
+        return _find(from_folder(label, workspace.folder), label, workspace)
     except OSError as error:
         raise InputError(f"Cannot read {label[:200]}: {error.strerror}. Check the path.") from None
+
+
+def from_folder(given: str, folder: Path) -> Path:
+    return folder.absolute() / os.path.expanduser(given)  # noqa: PTH111
+
+
+def matching_files(pattern: str, folder: Path) -> list[Path]:
+    """The files that DuckDB may read for this path or glob."""
+    matches = glob.glob(os.path.expanduser(pattern), root_dir=folder, recursive=True)  # noqa: PTH111, PTH207
+    paths = [folder / match for match in {*matches, pattern}]
+    inside = (_in_folder(p) if p.is_dir() and "*" not in pattern else [p] for p in paths)
+    return [path for path in itertools.chain.from_iterable(inside) if path.is_file()]
 
 
 def _find(path: Path, label: str, workspace: Workspace) -> Files:
@@ -91,7 +136,10 @@ def _find(path: Path, label: str, workspace: Workspace) -> Files:
     else:
         paths, root = _matching(path, label)
         name = root.resolve().name if glob.has_magic(_stem(path)) else _stem(path)
-    formats = {file_format(file): file for file in paths}
+    stamps = Stamps(paths)
+    kinds = {file: file_format(file) for file in paths}
+    refuse_local_lake_tables(file for file in paths if kinds[file] == "parquet")
+    formats = {kind: file for file, kind in kinds.items()}
     if len(formats) > 1:
         one, other, *_ = formats.values()
         raise InputError(
@@ -105,7 +153,7 @@ def _find(path: Path, label: str, workspace: Workspace) -> Files:
         os.fsencode(text).decode(errors="backslashreplace")
         for text in (label, name, path.resolve())
     )
-    return Files(paths, root, next(iter(formats)), label, name or None, identity)
+    return Files(paths, root, next(iter(formats)), label, name or None, identity, stamps)
 
 
 def _copied(stream: BinaryIO, label: str, workspace: Workspace) -> Files:
@@ -113,16 +161,12 @@ def _copied(stream: BinaryIO, label: str, workspace: Workspace) -> Files:
     path = workspace.scratch.path("input")
     with path.open("wb") as copy:
         shutil.copyfileobj(stream, copy)
-    return Files([path], path.parent, file_format(path), label, None, "standard input")
+    return Files(
+        [path], path.parent, file_format(path), label, None, "standard input", Stamps([path])
+    )
 
 
 def _in_folder(folder: Path) -> list[Path]:
-    if (folder / "_delta_log").exists() or any(folder.glob("metadata/*.metadata.json")):
-        raise InputError(
-            f"{folder} is a Delta or Iceberg table, whose files include deleted rows. "
-            "Export its current rows to Parquet first."
-        )
-
     def fail(error: OSError) -> None:
         raise error
 
@@ -165,9 +209,22 @@ def _stem(path: Path) -> str:
     return _uncompressed(path).stem
 
 
-def file_format(path: Path) -> str:
+def _first_bytes(path: Path) -> bytes:
+    """The start of a file, read through a descriptor that this process has already, if any.
+
+    Closing a new one would drop the POSIX locks by which DuckDB and SQLite guard an open file.
+    """
+    status = path.stat()
+    for descriptor in map(int, os.listdir("/dev/fd") if Path("/dev/fd").exists() else ()):  # noqa: PTH208
+        with suppress(OSError):
+            if os.path.samestat(os.fstat(descriptor), status):
+                return os.pread(descriptor, 16, 0)
     with path.open("rb") as file:
-        start = file.read(16)
+        return file.read(16)
+
+
+def file_format(path: Path) -> str:
+    start = _first_bytes(path)
     if start.startswith(b"PAR1\x15"):
         return "parquet"
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):  # also old and locked workbooks

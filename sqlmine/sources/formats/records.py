@@ -11,11 +11,16 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from sqlmine.errors import InputError
-from sqlmine.sources.formats.text import Block, TextFile, matches, replaced
+from sqlmine.runtime.arrays import decoded
+from sqlmine.runtime.text import texts
+from sqlmine.sources.formats.text import STAND_IN, Block, TextFile, matches, replaced
+from sqlmine.sources.items import clean_text
 from sqlmine.sources.limits import LONGEST_LINE
+from sqlmine.sources.source import Reading
 
 CODED_TEXT = pa.dictionary(pa.int32(), pa.string())
 _QUOTED = r'"[^"]*(?:""[^"]*)*"'
@@ -32,7 +37,7 @@ class Record(NamedTuple):
 
 
 def records_of(text: str, delimiter: str) -> Iterator[Record]:
-    """One at a time in Python: for looking at samples and for mending irregular blocks."""
+    """The records, parsed in Python: for looking at samples and for mending irregular blocks."""
     csv.field_size_limit(max(csv.field_size_limit(), 2 * LONGEST_LINE))
     start = end = 0
 
@@ -49,12 +54,15 @@ def records_of(text: str, delimiter: str) -> Iterator[Record]:
 
 @dataclass(frozen=True)
 class Delimited:
+    """The part of a delimited file that holds data."""
+
     file: TextFile
     delimiter: str
     start: int = 0  # of the data, past any title and header
+    header: bytes = b""  # as the file has it, to know it again where files were joined
 
-    def blocks(self, scale: int = 1) -> Iterator[Block]:
-        """Each ends with a record. None is blank, and no quoted cell has spaces before it."""
+    def blocks(self, reading: Reading, scale: int = 1) -> Iterator[Block]:
+        """Blocks that end with a record, and in which no quoted cell has spaces before it."""
         held = b""
         for data, start in self.file.blocks(scale):
             skipped = min(max(self.start - start, 0), len(data))
@@ -63,14 +71,23 @@ class Delimited:
             if b'"' in data and not matches(data, rf"\A(?:{self._cell('')}{self._end})*\z"):
                 whole = self._whole_records(data, start)
                 data, held = self._tightened(data[:whole]), data[whole:]
-            if data.strip(b" \t\n" + self.delimiter.encode()):
+            if self.header and self.header in data:  # a blank line keeps the numbers of the others
+                data, repeats = re.subn(b"(?m)^" + re.escape(self.header), b"\n", data)
+                reading.skip("repeated header", repeats)
+                reading.skip("blank", -repeats)
+            if data:
                 yield Block(data, start)
             if len(held) > LONGEST_LINE:
                 break
         if held:
             raise self._bad_quote(start + whole, "opens a quote that is never closed")
 
-    def parse(self, data: bytes, width: int, types: dict[int, pa.DataType]) -> list[pa.Array]:
+    def names(self, header: list[str]) -> list[str]:
+        return [name or "" for name in clean_text(self._restored(texts(header))).to_pylist()]
+
+    def parse(
+        self, data: bytes, width: int, types: dict[int, pa.DataType], *, keep_blank: bool = True
+    ) -> list[pa.Array]:
         """The cells at these positions, NULL if empty. Raises unless all rows are `width` wide."""
         table = arrow_csv.read_csv(
             pa.BufferReader(data),
@@ -79,7 +96,9 @@ class Delimited:
                 block_size=len(data) + 1,
                 column_names=list(map(str, range(width))),
             ),
-            arrow_csv.ParseOptions(delimiter=self.delimiter, newlines_in_values=True),
+            arrow_csv.ParseOptions(
+                delimiter=self.delimiter, newlines_in_values=True, ignore_empty_lines=not keep_blank
+            ),
             arrow_csv.ConvertOptions(
                 check_utf8=False,
                 null_values=[""],
@@ -88,7 +107,13 @@ class Delimited:
                 include_columns=list(map(str, types)),
             ),
         )
-        return [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+        columns = [c.chunk(0) if c.num_chunks == 1 else c.combine_chunks() for c in table.columns]
+        is_altered = self.file.long_delimiter and b'"' in data and STAND_IN.encode() in data
+        return list(map(self._restored, columns)) if is_altered else columns
+
+    def _restored(self, cells: pa.Array) -> pa.Array:
+        """The cells with a long delimiter back where it stood inside quotes."""
+        return pc.replace_substring(decoded(cells), STAND_IN, self.file.long_delimiter or STAND_IN)
 
     @property
     def _end(self) -> str:

@@ -17,10 +17,11 @@ from sqlmine.sources.limits import LONGEST_LINE
 
 BLOCK_SIZE = MIB
 FIRST_BLOCK_SIZE = MIB // 8  # readers look at it in Python, to find a header
+STAND_IN = "\x1f"  # for a delimiter of several bytes, which no CSV parser takes
 _COMPRESSIONS = {
     b"\x1f\x8b\x08": "gzip",
     b"\x28\xb5\x2f\xfd": "zstd",
-    **{b"BZh%d1AY" % level: "bz2" for level in range(1, 10)},
+    **{b"BZh%d%s" % (n, start): "bz2" for n in range(1, 10) for start in (b"1AY", b"\x17rE")},
 }
 
 
@@ -35,6 +36,8 @@ class TextFile:
     label: str
     encoding: str | None = None
     partitions: Mapping[str, str | None] = field(default_factory=dict)
+    skip_lines: int = 0
+    long_delimiter: str | None = None  # is replaced by STAND_IN
 
     def blocks(self, scale: int = 1) -> Iterator[Block]:
         try:
@@ -42,6 +45,9 @@ class TextFile:
                 # The standard library's reading of byte-order marks; UTF-8 without one.
                 encoding = self.encoding or json.detect_encoding(raw.read(4))
             with io.TextIOWrapper(self._bytes(), encoding) as stream:
+                for _ in range(self.skip_lines):
+                    if not stream.readline():
+                        break
                 yield from self._cut(stream, scale * BLOCK_SIZE)
         except LookupError:
             raise InputError(
@@ -50,7 +56,16 @@ class TextFile:
         except UnicodeError:
             raise self._not_text(f"is not {self.encoding or 'UTF-8'} text") from None
         except OSError as error:
-            raise InputError(f"Cannot read {self.label}: {error}. Check the file.") from None
+            raise self._damaged(error) from None
+
+    def refuse_if_cut(self) -> None:
+        """Unpacks a compressed file to its end, for readers that would take a part for all."""
+        try:
+            with self._bytes() as stream:
+                while isinstance(stream, pa.CompressedInputStream) and stream.read(BLOCK_SIZE):
+                    pass
+        except OSError as error:
+            raise self._damaged(error) from None
 
     @property
     def head(self) -> str:
@@ -63,8 +78,8 @@ class TextFile:
         return "".join(seen)
 
     def place(self, position: int, further: int = 0) -> str:
-        """Names the line at a position, or so many further. No reader has to count lines."""
-        line = 1 + further
+        """The name of the line at a position, or so many further. No reader counts lines."""
+        line = 1 + self.skip_lines + further
         for data, start in self.blocks():
             if start >= position:
                 break
@@ -90,9 +105,16 @@ class TextFile:
                 )
             if "\ufeff" in text:  # also where files were joined end to end
                 text = re.sub("(?m)^\ufeff", "", text)
+            if self.long_delimiter:
+                if STAND_IN in text:
+                    raise InputError(f"{self.label} holds U+001F. Pass a --delimiter of one byte.")
+                text = text.replace(self.long_delimiter, STAND_IN)
             data = (text if text.endswith("\n") else text.removesuffix("\x1a") + "\n").encode()
             yield Block(data, start)
             start += len(data)
+
+    def _damaged(self, error: OSError) -> InputError:
+        return InputError(f"Cannot read {self.label}: {error}. Check that the file is whole.")
 
     def _not_text(self, reason: str) -> InputError:
         return InputError(

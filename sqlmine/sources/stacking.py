@@ -1,10 +1,10 @@
-"""Applies the wide layout to Arrow rows.
+"""Turns Arrow columns of items into one list column, for the layouts baskets, onehot and wide.
 
 All columns are stacked into one matrix of codes, so that thousands of them cost few calls.
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -12,23 +12,27 @@ import pyarrow.compute as pc
 
 from sqlmine.runtime.arrays import decoded, to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
+from sqlmine.runtime.text import concatenated, texts
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources import wide
+from sqlmine.sources import item_columns
 from sqlmine.sources.batches import BATCH_BYTES, conform, offsets_of, plain_type
-from sqlmine.sources.items import texts
+from sqlmine.sources.item_columns import ENOUGH_VALUES, Column
+from sqlmine.sources.roles import Roles
+from sqlmine.sources.signs import refuse_misread_lines
 from sqlmine.sources.table import BatchStream
 
 _CELLS = 2**19  # stacked at a time
 _LEAST_ROWS = 128
 
 
-def wide_to_lists(
-    rows: BatchStream, names: Sequence[str], label: str, workspace: Workspace
+def columns_to_lists(
+    rows: BatchStream, roles: Roles, label: str, workspace: Workspace
 ) -> BatchStream:
-    """Replaces the named columns by one list column, which takes the first one's name."""
-    wide.refuse_nested(rows.schema, names, label)
+    """The rows with one list column for the item columns. It takes the first one's name."""
+    names = roles.items
+    item_columns.refuse_nested(rows.schema, names, label)
     kept = sorted(set(rows.schema.names) - set(names))
-    columns = [wide.Column(name) for name in names]
+    columns = [Column(name) for name in names]
     step = max(_CELLS // len(names), min(_LEAST_ROWS, 4 * _CELLS // len(names)), 1)
     # A column's kind depends on all of its values, so the cells are kept for a second pass.
     spool = Spool(pa.schema([]), workspace.scratch, BATCH_BYTES)
@@ -36,20 +40,22 @@ def wide_to_lists(
         cells = batch.select(names)
         for start in range(0, len(batch), step):
             codes, values = _stacked(cells.slice(start, step).columns)
-            _look_at(codes, values, columns)
+            if roles.spread != "baskets":
+                _look_at(codes, values, columns)
+            elif not spool:
+                first = (values.take(to_arrow(row)).to_pylist() for row in codes.T[:_LEAST_ROWS])
+                lines = [list(filter(None, line)) for line in first]
+                refuse_misread_lines(lines, names, label, workspace.options)
             narrow = codes.ravel().astype(np.min_scalar_type(len(values)))
             for part in (to_arrow(narrow), values, *(batch[n][start : start + step] for n in kept)):
                 spool.append(pa.RecordBatch.from_arrays([pa.concat_arrays([part])], ["part"]))
-    flags = wide.one_hot_columns(columns, label, workspace)
-    is_flag = np.array([name in flags for name in names])
-    prefixes = texts(name if name in flags else name + "=" for name in names)
-    present = texts(wide.means_present(columns, flags))
+    flags = item_columns.one_hot_columns(columns, roles.spread, label, workspace)
 
     def batches() -> Iterator[pa.RecordBatch]:
         parts = (batch["part"] for batch in spool)
         for narrow, values, *keys in zip(*[parts] * (2 + len(kept)), strict=True):
             codes = to_numpy(narrow.cast(pa.int32()), np.int32).reshape(len(names), -1)
-            lists = _lists(codes, values, is_flag, prefixes, present)
+            lists = _lists(codes, values, roles, flags, label)
             yield pa.RecordBatch.from_arrays([*keys, lists], [*kept, names[0]])
         spool.clear()
 
@@ -77,14 +83,14 @@ def _stacked(columns: list[pa.Array]) -> tuple[np.ndarray, pa.Array]:
 def _as_text(values: pa.Array) -> pa.Array:
     if pa.types.is_floating(values.type):
         values = pc.if_else(pc.is_nan(values), pa.nulls(1, values.type)[0], values)
-    return values.cast(pa.string())
+    return pc.utf8_trim(values.cast(pa.string()), " ")
 
 
-def _look_at(codes: np.ndarray, values: pa.Array, columns: list[wide.Column]) -> None:
-    unsettled = [at for at, each in enumerate(columns) if len(each.spellings) < wide.ENOUGH_VALUES]
+def _look_at(codes: np.ndarray, values: pa.Array, columns: list[Column]) -> None:
+    unsettled = [at for at, each in enumerate(columns) if len(each.counts) < ENOUGH_VALUES]
     ordered = np.sort(codes[unsettled], axis=1)
     places, rows = np.nonzero(np.diff(ordered, axis=1, prepend=-1))
-    early = np.arange(len(places)) - np.searchsorted(places, places) < wide.ENOUGH_VALUES
+    early = np.arange(len(places)) - np.searchsorted(places, places) < ENOUGH_VALUES
     seen = values.take(to_arrow(ordered[places[early], rows[early]])).to_pylist()
     counts = np.diff(places * ordered.shape[1] + rows, append=ordered.size)[early]
     for place, value, count in zip(places[early].tolist(), seen, counts.tolist(), strict=True):
@@ -92,16 +98,34 @@ def _look_at(codes: np.ndarray, values: pa.Array, columns: list[wide.Column]) ->
 
 
 def _lists(
-    codes: np.ndarray, values: pa.Array, is_flag: np.ndarray, prefixes: pa.Array, present: pa.Array
+    codes: np.ndarray, values: pa.Array, roles: Roles, flags: set[str], label: str
 ) -> pa.ListArray:
-    nothing = pa.concat_arrays([texts(["", wide.MISSING]), pa.nulls(1, pa.string())])
-    says_yes = to_numpy(pc.is_in(values, present), np.bool_)
-    is_given = ~to_numpy(pc.is_in(values, nothing), np.bool_)
+    def matching(pattern: str) -> np.ndarray:
+        found = pc.match_substring_regex(values, pattern, ignore_case=True)
+        return to_numpy(found, np.bool_) & to_numpy(values.is_valid(), np.bool_)
+
+    names, is_flag = texts(roles.items), np.array([name in flags for name in roles.items])
     is_item = np.empty(codes.shape, np.bool_)
-    is_item[is_flag], is_item[~is_flag] = says_yes[codes[is_flag]], is_given[codes[~is_flag]]
+    is_given = matching("(?s)." if roles.spread == "baskets" else r"(?s)[^?]|..")
+    is_item[~is_flag] = is_given[codes[~is_flag]]
+    if flags:
+        says_yes = matching(item_columns.YES)
+        is_item[is_flag] = says_yes[codes[is_flag]]
+        is_word = is_given & ~says_yes & ~matching(item_columns.NO)
+        if is_word.any():  # which a one-hot column may hold only if it is its name
+            places, rows = np.nonzero(is_word[codes] & is_flag[:, None])
+            words = values.take(to_arrow(codes[places, rows]))
+            if not (is_name := to_numpy(pc.equal(words, names.take(to_arrow(places))), bool)).all():
+                at = is_name.argmin()
+                raise item_columns.not_one_hot(roles.items[places[at]], words[at].as_py(), label)
+            is_item[places, rows] = True
     rows, places = np.nonzero(is_item.T)
-    suffixes = pa.concat_arrays([values, nothing[:1]]).take(
-        to_arrow(np.where(is_flag[places], len(values), codes[places, rows]))
-    )
-    items = pc.binary_join_element_wise(prefixes.take(to_arrow(places)), suffixes, nothing[0])
+    if is_flag.all():
+        items = names.take(to_arrow(places))
+    elif roles.spread == "baskets":
+        items = values.take(to_arrow(codes[places, rows]))
+    else:
+        suffixes = pa.concat_arrays([concatenated("=", values), texts([""])])
+        chosen = np.where(is_flag[places], len(values), codes[places, rows])
+        items = concatenated(names.take(to_arrow(places)), suffixes.take(to_arrow(chosen)))
     return pa.ListArray.from_arrays(to_arrow(offsets_of(is_item.sum(axis=0))), items)

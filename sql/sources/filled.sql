@@ -1,0 +1,2 @@
+-- Reads a list of text. Gives it without NULLs and empty text.
+list_filter({items}, lambda item: item <> '');

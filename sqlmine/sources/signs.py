@@ -1,0 +1,133 @@
+"""General signs that a source is about to be misread. A sign may refuse, and never changes data."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from sqlmine.errors import InputError
+from sqlmine.options import Options
+from sqlmine.runtime.arrays import decoded, to_numpy
+from sqlmine.sources.advice import Unclear
+
+type Lines = list[list[str]]  # the items of the first baskets
+
+LEAST_ROWS = 5  # fewer may differ or count up by chance
+AS_IT_IS = "If every column is meant as it stands, pass --ignore-column none."
+
+
+def is_as_meant(options: Options) -> bool:
+    """Whether the user has said that no column is an id, a count or a quantity."""
+    return "none" in options.ignore_column
+
+
+def strange_first_lines(lines: Lines) -> int:
+    """How many lines at the start share no cell with any other, where most lines do."""
+    holders = Counter(cell for line in lines for cell in set(line))
+    alone = [all(holders[cell] == 1 for cell in line) for line in lines]
+    leading = alone.index(False) if False in alone else 0
+    return leading if 2 * sum(alone[leading:]) < len(alone) - leading else 0
+
+
+def _leading_non_items(lines: Lines, least: int) -> int:
+    """How many cells at the start of every line are ids, or the number of items after them."""
+    if len(lines) < least or not all(lines) or max(map(len, lines)) < 2:
+        return 0
+    firsts, rests = [line[0] for line in lines], [line[1:] for line in lines]
+    others = Counter(cell for rest in rests for cell in rest)
+    numbers = [int(cell) for cell in firsts if cell.isdecimal() and len(cell) < 19]
+    counts_items = numbers == list(map(len, rests)) and len(set(numbers)) > 1
+    counts_up = len(numbers) == len(lines) and set(np.diff(numbers)) == {1}
+    is_id = len(set(firsts)) == len(lines) >= LEAST_ROWS and others.keys().isdisjoint(firsts)
+    if counts_items or (counts_up or (is_id and len(others) < others.total())):
+        return 1 + _leading_non_items(rests, least)
+    return 0
+
+
+def refuse_misread_lines(
+    lines: Lines,
+    columns: Sequence[str],
+    label: str,
+    options: Options,
+    strange_lines: Callable[[Lines], int] | None = None,
+) -> None:
+    """Refuses baskets that have a header, ids, counts or unsplit cells among their items.
+
+    The items come from `columns`. `strange_lines` is given if the first line may be a header.
+    """
+    causes: list[str] = []
+    cure: dict[str, object] = {"layout": "baskets"}
+    mark = options.item_separator
+    alone = not (mark or is_as_meant(options)) and all(len(line) < 2 for line in lines)
+    if alone and (mark := likely_separator(cell for line in lines for cell in line)):
+        causes.append(f"Every basket of {label} would have one item, and its cells hold {mark!r}.")
+        cure["item_separator"] = mark
+    pieces = [[p.strip() for cell in line for p in cell.split(mark or "\0")] for line in lines]
+    if strange := strange_lines(pieces) if strange_lines else 0:
+        causes.append(
+            f"The first line of {label} could be a header, a title or a basket, since none of its "
+            "cells occurs again. If it is a basket, pass --header no."
+        )
+        cure["header"] = "yes"
+        if strange > 1 and len(lines[0]) <= max(map(len, lines[1:strange])):
+            causes.append("N is the number of lines above the header, or above the last title.")
+            cure["skip_lines"] = "N"
+    least = 2 if strange or options.header == "yes" else LEAST_ROWS
+    if leading := 0 if is_as_meant(options) else _leading_non_items(lines[strange:], least):
+        causes.append(f"The lines of {label} start with an id or with their number of items.")
+        cure["ignore_column"] = (*options.ignore_column, *columns[:leading])
+    if leading or "item_separator" in cure:
+        causes.append(AS_IT_IS)
+    if causes:
+        raise Unclear(" ".join([*causes, "Otherwise pass:"]), **cure)
+
+
+def likely_separator(cells: Iterable[str]) -> str | None:
+    """The mark that cuts the cells into pieces that other cells hold too, if there is one."""
+    distinct = set(cells)
+
+    def evidence(mark: str) -> float:
+        cut = [{piece.strip() for piece in cell.split(mark)} for cell in distinct]
+        holders = Counter(piece for pieces in cut for piece in pieces)
+        shared = [holders[piece] > 1 for pieces in cut if len(pieces) > 1 for piece in pieces]
+        share = sum(shared) / max(len(shared), 1)
+        if mark == " ":  # names share words too, but seldom with a name of one word
+            alone = any(len(pieces) == 1 < holders[min(pieces)] for pieces in cut)
+            return share - 0.25 if alone or all(map(str.isdecimal, holders)) else 0
+        # Punctuation has a space after it, as in "salt, fine".
+        tight = sum(mark in cell.replace(mark + " ", "") for cell in distinct)
+        return max(share, 0.5 * (3 * tight > len(distinct)))
+
+    best = max(("::", ",", ";", "|", "\t", " "), key=evidence)
+    return best if evidence(best) >= 0.5 else None
+
+
+def key_numbers(columns: Sequence[pa.Array]) -> np.ndarray:
+    """A number for each row, the same where all these columns agree."""
+    numbers = np.zeros(len(columns[0]), np.int64)
+    for column in map(decoded, columns):
+        coded = getattr(column, "storage", column).dictionary_encode(null_encoding="encode")
+        numbers = numbers * len(coded.dictionary) + to_numpy(coded.indices, np.int32)
+    return numbers
+
+
+def refuse_cut_baskets(batch: pa.RecordBatch, groups: Sequence[str], keys: Sequence[str]) -> None:
+    """Some exports give an order's details only on its first row. `batch` has the fixed columns."""
+    columns = [batch[f"basket_{position}"] for position in range(len(keys))]
+    for position, group in enumerate(groups if keys else ()):
+        if (values := batch[f"group_{position}"]).null_count:
+            numbers, given = key_numbers(columns), to_numpy(values.is_valid(), np.bool_)
+            keyed = np.all([to_numpy(key.is_valid(), np.bool_) for key in columns], axis=0)
+            if np.isin(numbers[keyed & ~given], numbers[given]).any():
+                raise cut_baskets(group, keys)
+
+
+def cut_baskets(group: str, keys: Sequence[str]) -> InputError:
+    key = ", ".join(f'"{name}"' for name in keys)
+    return InputError(
+        f"One basket key has rows with a value in {group!r} and rows with none, so --group-by "
+        f'would cut it in two. Fill the column with a SELECT: SELECT * REPLACE (max("{group}") '
+        f'OVER (PARTITION BY {key}) AS "{group}") FROM the source. If they are different baskets, '
+        f"select coalesce(CAST(\"{group}\" AS text), 'none') in its place."
+    )

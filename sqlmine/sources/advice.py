@@ -25,7 +25,7 @@ class Unclear(InputError):
 
 @contextmanager
 def advising(options: Options, preview: str = "") -> Iterator[None]:
-    """Completes the message of a refusal, unless an inner block has."""
+    """Completes the message of a refusal, unless it is complete or names a slip of the hand."""
     try:
         yield
     except (pa.ArrowInvalid, pa.ArrowTypeError, pa.ArrowNotImplementedError) as error:
@@ -33,7 +33,7 @@ def advising(options: Options, preview: str = "") -> Iterator[None]:
             f"The source cannot be read: {error}. Check that each column has one plain type."
         ) from None
     except InputError as error:
-        if "\n" in (message := str(error)):
+        if "\n" in (message := str(error)) or "Did you mean" in message:
             raise
         if isinstance(error, Unclear):
             message += "\n  " + shlex.join(_arguments(options, error.cure))

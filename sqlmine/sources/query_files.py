@@ -38,7 +38,7 @@ class QueryFiles:
                 "the file itself as the source, with --where for the condition."
             )
         found = (
-            path for name in self._names() for path in matching_files(str(name), workspace.folder)
+            path for name in self._names() for path in matching_files(name, workspace.folder)
         )
         self._stamps = Stamps(found)
         kinds = {path: file_format(path) for path in self._stamps}
@@ -70,7 +70,7 @@ class QueryFiles:
                 yield _table_name(node)
             for argument in nodes(node["function"] if node.get("type") == "TABLE_FUNCTION" else []):
                 value = text_of(argument, self._query.values)
-                yield from (value if isinstance(value, list) else [value] if value else [])
+                yield from map(str, filter(None, value if isinstance(value, list) else [value]))
 
     def _csv_call(self, node: Node) -> str | None:
         if node.get("type") == "BASE_TABLE" and _CSV_NAME.search(_table_name(node)):

@@ -120,7 +120,10 @@ def refuse_cut_baskets(batch: pa.RecordBatch, groups: Sequence[str], keys: Seque
             numbers, given = key_numbers(columns), to_numpy(values.is_valid(), np.bool_)
             keyed = np.all([to_numpy(key.is_valid(), np.bool_) for key in columns], axis=0)
             if np.isin(numbers[keyed & ~given], numbers[given]).any():
-                raise cut_baskets(group, keys)
+                # A key in two named groups shows that each group numbers its baskets anew.
+                pairs = key_numbers([*columns, values])[keyed & given]
+                if len(np.unique(pairs)) == len(np.unique(numbers[keyed & given])):
+                    raise cut_baskets(group, keys)
 
 
 def cut_baskets(group: str, keys: Sequence[str]) -> InputError:

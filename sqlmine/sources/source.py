@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import SupportsInt
 
 import pyarrow as pa
 
@@ -34,7 +35,7 @@ class Reading:
     example: list[str] | None = None  # the items of one basket; shown, and never stored
     skipped_rows: Counter[str] = field(default_factory=Counter)  # by reason, such as "blank"
 
-    def skip(self, reason: str, rows: int = 1) -> None:
+    def skip(self, reason: str, rows: SupportsInt = 1) -> None:
         """Count rows that are left out. Any thread may call it."""
         with _COUNTING:
             self.skipped_rows[reason] += int(rows)

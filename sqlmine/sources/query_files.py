@@ -37,9 +37,7 @@ class QueryFiles:
                 "--encoding, --delimiter and --header do not reach the files inside a SELECT. Pass "
                 "the file itself as the source, with --where for the condition."
             )
-        found = (
-            path for name in self._names() for path in matching_files(name, workspace.folder)
-        )
+        found = (path for name in self._names() for path in matching_files(name, workspace.folder))
         self._stamps = Stamps(found)
         kinds = {path: file_format(path) for path in self._stamps}
         refuse_local_lake_tables(path for path in kinds if kinds[path] == "parquet")

@@ -78,9 +78,9 @@ def test_a_hopeless_threshold_is_refused_early_with_one_that_works(target, monke
     )
     options = {"target": target, "max_itemsets": 1_000_000}
     with pytest.raises(sqlmine.LimitError, match=r"min_count=\d+") as refusal:
-        sqlmine.mine(baskets, min_count=4, **options)
-    assert sum(listed) < 300_000
-    advised = int(str(refusal.value).partition("min_count=")[2].partition(".")[0])
+        sqlmine.mine(baskets, min_count=8, **options)
+    assert sum(listed) < 200_000
+    advised = int(str(refusal.value).partition("min_count=")[2].split()[0])
     assert sqlmine.mine(baskets, min_count=advised, **options).run.itemsets > 1000
 
 

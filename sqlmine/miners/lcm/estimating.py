@@ -13,7 +13,7 @@ from sqlmine.miners.lcm.task import Goal, Task
 from sqlmine.runtime.workspace import Workspace
 
 _LEAST_WORK = 2**27
-_HOPELESS = 4  # times --max-itemsets; estimates are rough
+_SAFE_SHARE = 0.25  # of --max-itemsets, since estimates are rough
 _WORKABLE = 2_000_000  # itemsets, for the advice
 _THRESHOLD_STEP = 0.7
 _THINNINGS = (0, 4, 8, 12, 18, 26, 40, 60)
@@ -61,26 +61,36 @@ class Estimator:
 
 
 def refuse_hopeless_search(task: Task, goal: Goal, catalog: Catalog, workspace: Workspace) -> None:
-    """Refuse a search that would pass --max-itemsets many times over, before it fills the disk.
+    """Refuse a search that would pass --max-itemsets, before its itemsets fill the disk.
 
-    The message names a threshold that would do. A close call is left to the exact count.
+    Unless an estimate is well below the limit, they are counted without being listed. The message
+    names a threshold that would do.
     """
     options, task = workspace.options, replace(task, share=0)
 
     def estimate(least: np.ndarray) -> float:
-        found = Estimator(task, goal, workspace).itemsets(least)
-        return math.inf if found is None else found
+        return two_digits(Estimator(task, goal, workspace).itemsets(least))
 
-    if not _HOPELESS * options.max_itemsets < (expected := estimate(goal.min_count)) < math.inf:
+    if estimate(goal.min_count) < _SAFE_SHARE * options.max_itemsets:
+        return
+    workspace.progress.note("There are very many itemsets. Counting them before storing more.")
+    found, lock = 0.0, threading.Lock()
+
+    def count(words: np.ndarray) -> None:
+        nonlocal found
+        with lock:
+            found += Cubes.measure(words, goal.min_size, goal.max_size).itemsets.sum()
+
+    counting = replace(goal, found=count, go_on=lambda work: found <= options.max_itemsets)
+    if all(found <= options.max_itemsets for _ in solve(task, counting, workspace)):
         return
     # From the top down, since high thresholds are quick to estimate.
-    advice, count = "", int(task.counts.max())
-    while (count := int(count * _THRESHOLD_STEP)) > goal.min_count.min():
-        found = estimate(np.maximum(goal.min_count, count))
-        if found > min(options.max_itemsets, _WORKABLE):
+    advice, least = "", int(task.counts.max())
+    while (least := int(least * _THRESHOLD_STEP)) > goal.min_count.min():
+        expected = estimate(np.maximum(goal.min_count, least))
+        if expected > min(_SAFE_SHARE * options.max_itemsets, _WORKABLE):
             break
-        advice = f", and about {two_digits(found):,.0f} with --min-count {count}"
-    advice = f" An estimate gives {expected:.0e}{advice}."
+        advice = f" With --min-count {least} there are about {expected:,.0f}."
     raise too_many_itemsets(int(catalog.min_count.argmin()), catalog, options, advice)
 
 

@@ -12,7 +12,7 @@ from sqlmine.options.values import LARGEST_COUNT
 from sqlmine.runtime.workspace import Workspace
 
 # Of --max-itemsets. A search that has found this many takes long enough to hide an estimate's cost.
-_LOOK_AHEAD_SHARE, _LEAST_TO_LOOK_AHEAD = 0.1, 1_000_000
+_LOOK_AHEAD_SHARE, _LEAST_TO_LOOK_AHEAD = 0.05, 1_000_000
 
 
 def size_limits(options: Options) -> tuple[int, int]:

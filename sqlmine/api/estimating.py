@@ -9,10 +9,12 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.baskets.sampling import sample_baskets
+from sqlmine.mined import thresholds
 from sqlmine.miners.lcm import open_lcm
-from sqlmine.miners.lcm.estimating import Estimator
+from sqlmine.miners.lcm.estimating import Estimator, two_digits
 from sqlmine.options import Options
 from sqlmine.options.values import MIB, share
+from sqlmine.refusals import check_baskets
 from sqlmine.runtime.arrays import to_arrow
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.workspace import Workspace
@@ -34,23 +36,25 @@ def estimate_itemsets(given: Any, workspace: Workspace) -> pa.Table:
         scale = 2**halvings
         workspace.options = replace(ladder[-1], min_count=(ladder[-1].min_count or 0) // scale)
         with open_lcm(source, workspace) as miner:
+            check_baskets(miner.catalog)
             goal = miner.goal(lambda cubes: None)
             estimator = Estimator(replace(miner.whole_task(goal), share=0), goal, workspace)
-            sizes, size_of = np.unique(miner.catalog.baskets * scale, return_inverse=True)
+            baskets = miner.catalog.baskets * scale
+            largest = int(baskets.max())
             workspace.phase("estimating", len(ladder))
             rows: list[tuple[float, int, float]] = []
             for step in ladder:
-                counts = np.array([step.threshold(int(size)) for size in sizes])
-                if counts[-1] > sizes[-1] and step is not ladder[-1]:
+                count = step.threshold(largest)
+                if count > largest and step is not ladder[-1]:
                     continue
-                in_sample = np.ceil(counts / scale).astype(np.int64)
-                if rows and scale > 1 and in_sample[-1] < _LEAST_SAMPLE_COUNT:
+                in_sample = np.ceil(thresholds(baskets, step) / scale).astype(np.int64)
+                if rows and scale > 1 and in_sample.max() < _LEAST_SAMPLE_COUNT:
                     break
-                found = estimator.itemsets(in_sample[size_of])
-                support = step.min_support or counts[-1] / max(sizes[-1], 1)
-                rows.append((float(support), counts[-1], _two_digits(found)))
+                found = estimator.itemsets(in_sample)
+                support = step.min_support or count / max(largest, 1)
+                rows.append((float(support), count, two_digits(found)))
                 workspace.progress.advance(1)
-                if counts[-1] == 1 or (len(ladder) > 4 and rows[-1][-1] > options.max_itemsets):
+                if count == 1 or (len(ladder) > 4 and rows[-1][-1] > options.max_itemsets):
                     break
     columns = [to_arrow(np.array(column)) for column in zip(*rows, strict=True)]
     return pa.table(columns, names=["min_support", "min_count", "estimated_itemsets"])
@@ -77,7 +81,3 @@ def _sample_limits(lowest: Options, workspace: Workspace) -> tuple[int, int]:
     if lowest.min_count and not lowest.min_support:
         return _SAMPLE_BYTES, max((lowest.min_count // _LEAST_SAMPLE_COUNT).bit_length() - 1, 0)
     return min(_SAMPLE_BYTES, workspace.budget() // 4), 62
-
-
-def _two_digits(itemsets: float | None) -> float:
-    return math.inf if itemsets is None else float(f"{itemsets:.2g}")

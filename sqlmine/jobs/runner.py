@@ -4,7 +4,6 @@ import gc
 import logging
 import traceback
 from collections.abc import Callable, Iterable, Mapping
-from contextlib import chdir
 from dataclasses import dataclass, field
 from typing import Any, Unpack
 
@@ -118,7 +117,6 @@ def run(
             with (
                 job.hiding_secrets(),
                 Workspace(job.options, told, folder=jobs.folder) as workspace,
-                chdir(jobs.folder),
             ):
                 check_exports(job, jobs)
                 if check:

@@ -25,7 +25,7 @@ _SWITCHES = (
 _RENAMED = {"param": "params", "itemset": "itemsets"}
 _KEYWORDS = ("by", "limit", "old", "new", "group", "itemsets", *_RENAMED, *_SWITCHES)
 _METAVARS = (option.metadata["metavar"] for option in _OPTIONS.values())
-_CHOICES = "|".join(["long|baskets|onehot|wide", *filter(str.islower, _METAVARS)])
+_CHOICES = "|".join(["long|baskets|onehot|wide|none", *filter(str.islower, _METAVARS)])
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")(?!\w)"""
 _PARTS = rf"""
     ^\ \ (?P<command>(?:sqlmine\ (?:mine|count|estimate)\ |--[a-z]).*)

@@ -82,7 +82,6 @@ def test_an_export_replaces_its_own_output_unless_that_was_mined():
             sqlmine.export(again, "in/out.parquet")
 
 
-@pytest.mark.xfail
 def test_refusing_an_open_database_leaves_it_locked():
     intruder = [sys.executable, "-c", "import duckdb; duckdb.connect('open.csv.db')"]
     with duckdb.connect("open.csv.db"):

@@ -33,7 +33,6 @@ def test_summary_tells_what_was_dropped_and_keeps_text_harmless():
     assert "\x1b" not in out
 
 
-@pytest.mark.xfail
 def test_summary_tells_how_the_source_was_read():
     Path("t.csv").write_text("Sales\nid,item,n\n1,a,1\n1,b,1\n\n2,a,0\n3,a,1\n3,b,1\n3,c,1\n")
     options = ["--basket=id", "--item=item", "--skip-lines=1", "--where=n > 0", "--min-count=1"]
@@ -41,7 +40,7 @@ def test_summary_tells_how_the_source_was_read():
         "mine", "t.csv", *options, "--max-basket-size=2"
     ).stdout.splitlines()
     assert found.startswith("Found 3 frequent itemsets in 1 basket,")
-    assert read.startswith("Read as ") and "CSV" in read
+    assert read.startswith("Read as ") and "one item a row" in read
     assert example == "One basket: {a, b}"
     assert remarks[0].startswith("Skipped 3 rows: ")
     assert all(part in remarks[0] for part in ("1 blank", "1 by --where", "1 by --skip-lines"))
@@ -49,18 +48,18 @@ def test_summary_tells_how_the_source_was_read():
 
 
 @pytest.mark.parametrize("quiet", ["--quiet", "--json"])
-@pytest.mark.xfail
 def test_an_item_that_is_not_in_the_data_is_remarked_on(quiet):
     done = sqlmine("mine", *SALES, "--min-count=50", "--require-item=Beer", quiet)
     assert re.search("warning: .*'Beer'", done.stderr) and "warning" not in done.stdout
 
 
-@pytest.mark.xfail
 def test_a_refusal_suggests_a_command_that_runs():
-    Path("my sales.csv").write_text("order_id,sku\n1,a\n1,b\n2,a\n")
-    told = sqlmine("mine", "my sales.csv", "--min-count=2", "--name", "a b", status=2).stderr
+    Path("my sales.csv").write_text("n,i1,i2,i3\n2,a,b,\n1,c,,\n3,a,b,c\n2,b,c,\n")
+    typed = ["my sales.csv", "--layout=baskets", "--min-count=3", "--name", "a b"]
+    told = sqlmine("mine", *typed, status=2).stderr
     [line, *_] = re.findall(r"^  sqlmine (.*)", told, re.MULTILINE)
-    assert "Stored as a b" in sqlmine(*shlex.split(line)).stdout
+    out = sqlmine(*shlex.split(line)).stdout
+    assert "Found 2 frequent itemsets in 4 baskets" in out and "Stored as a b" in out
 
 
 @pytest.mark.parametrize(

@@ -136,7 +136,6 @@ def test_a_bad_job_gets_one_message_and_writes_nothing(
     assert len(list(folder.iterdir())) == 3
 
 
-@pytest.mark.xfail
 def test_the_working_directory_stays_and_no_path_starts_there(
     folder, tmp_path_factory, monkeypatch
 ):

@@ -53,8 +53,8 @@ def drop_result(workspace: Workspace) -> None:
 def publish_waiting(workspace: Workspace) -> Result:
     options = workspace.options
     assert options.out and options.name
-    with open_destination(workspace) as destination:
-        destination.take(options.name)
+    with open_destination(workspace) as pending:
+        pending.take(options.name)
         file = unpublished(options.out, options.schema, options.name)
         if is_url(options.out) or not file.exists():
             raise InputError(
@@ -70,7 +70,8 @@ def publish_waiting(workspace: Workspace) -> Result:
             workspace.options = replace(options, keep=run.options.get("keep", options.keep))
             run = replace(run, run_id=None, store=None, status="running")
             run.started_at, run.format_version = datetime.now(UTC), FORMAT_VERSION
-            return destination.claim_for(run, contents.result_schema).publish_contents(contents)
+            pending.begin(run, contents.result_schema)
+            return pending.publish_contents(contents)
 
 
 class _Unpublished:

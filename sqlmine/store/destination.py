@@ -3,8 +3,8 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from sqlmine.engines import redact_secrets
 from sqlmine.errors import BusyError, SqlmineError
@@ -22,104 +22,87 @@ from sqlmine.store.stored_result import StoredResult
 
 
 @contextmanager
-def open_destination(workspace: Workspace) -> Iterator[Destination]:
-    """The destination that the options name.
+def open_destination(workspace: Workspace) -> Iterator[PendingRun]:
+    """A run that is to go where the options say. An error in the block is recorded as its end.
 
     Open it before the source and publish after closing that, since both may be one file.
-    An error that passes through it is recorded in sqlmine_runs.
     """
     with open_result_lock(workspace) as lock:
-        destination = Destination(lock, workspace)
+        pending = PendingRun(lock, workspace)
         try:
-            yield destination
+            yield pending
         except BaseException as error:
-            destination.record_failure(error)
+            pending.record_failure(error)
             raise
 
 
-class Destination:
-    """A database or memory, and the one run that goes there and is recorded however it ends."""
+class PendingRun:
+    """A run on its way to a database or to memory: it claims a name, then publishes or skips."""
 
     def __init__(self, lock: ResultLock | None, workspace: Workspace) -> None:
-        self.lock, self.workspace = lock, workspace
-        options = workspace.options
+        self._lock, self._workspace, options = lock, workspace, workspace.options
         self.run = Run(name=storable(options.name or "result"), options=recorded_options(options))
+        self.stored = CurrentResult()
         if isinstance(given := options.penalties, str | os.PathLike):
             with suppress(OSError):  # in full, so that an export can tell that it is an input
                 file = (workspace.folder / Path(given).expanduser()).resolve(strict=True)
                 self.run.options["penalties"] = storable(str(file))
         # Until the source is open, only a name that was given can have a run to its account.
-        self.failure_needs_logging = options.name is not None
-        self.reading: Reading | None = None  # of the source, once it is claimed
+        self._failure_needs_logging = options.name is not None
+        self._reading = Reading()
 
-    def claim(self, source: Source) -> PendingRun:
+    def claim(self, source: Source) -> Self:
         """Take the name of this source's result, or refuse."""
-        options, run = self.workspace.options, self.run
+        options, run = self._workspace.options, self.run
         run.name = storable(options.name or source.name or "result")
         run.source = storable(redact_secrets(source.identity))
-        run.group_columns, self.reading = list(source.group_names), source.reading
+        run.group_columns, self._reading = list(source.group_names), source.reading
         self.take(run.name)
-        return self.claim_for(run, ResultSchema.of(source, options.approximate))
+        self.begin(run, ResultSchema.of(source, options.approximate))
+        return self
 
     def take(self, name: str) -> None:
-        """Keep other runs away from a name. Claiming does so too."""
-        self.failure_needs_logging = False
-        if self.lock:
-            self.lock.take(name)
+        """Keep other runs away from a name."""
+        self._failure_needs_logging = False
+        if self._lock:
+            self._lock.take(name)
 
-    def claim_for(self, run: Run, result_schema: ResultSchema) -> PendingRun:
-        self.run, stored = run, CurrentResult()
-        self.take(run.name)
-        if self.lock:
-            stored = find_current(self.lock, run, result_schema, self.workspace)
-            self.lock.begin(run, stored.current)
-            self.failure_needs_logging = True
-        return PendingRun(self, run, result_schema, stored)
-
-    def note_reading(self) -> None:
-        if self.reading:
-            self.run.note_reading(self.reading)
-
-    def record_failure(self, error: BaseException) -> None:
-        if self.lock and self.failure_needs_logging:
-            self.note_reading()
-            self.run.finish(self.workspace, error)
-            with suppress(SqlmineError, OSError):  # the first error is the one to report
-                self.lock.record(self.run, error)
-
-
-@dataclass(frozen=True)
-class PendingRun:
-    """A run that holds its name, and so may publish."""
-
-    destination: Destination
-    run: Run
-    result_schema: ResultSchema
-    stored: CurrentResult
+    def begin(self, run: Run, result_schema: ResultSchema) -> None:
+        """Log the start of a run whose name is taken, unless it cannot replace what is there."""
+        self.run, self.result_schema = run, result_schema
+        if self._lock:
+            self.stored = find_current(self._lock, run, result_schema, self._workspace)
+            self._lock.begin(run, self.stored.current)
+            self._failure_needs_logging = True
 
     def publish(self, mined: Mined) -> Result:
         self.run.count(mined)
-        self.destination.note_reading()
+        self.run.note_reading(self._reading)
         decoded = Decoded(mined, self.result_schema)
-        if self.destination.lock:
+        if self._lock:
             return self.publish_contents(decoded)
-        self.run.finish(self.destination.workspace)
-        return MemoryResult(self.run, decoded, self.destination.workspace)
+        self.run.finish(self._workspace)
+        return MemoryResult(self.run, decoded, self._workspace)
 
     def publish_contents(self, contents: Contents) -> Result:
-        run, lock, workspace = self.run, self.destination.lock, self.destination.workspace
-        assert lock
-        workspace.phase("publishing", (run.itemsets or 0) + (run.rules or 0))
-        lock.publish(run, contents)
-        self.destination.failure_needs_logging = False
-        return StoredResult(run, lock.location, workspace.options)
+        assert self._lock
+        self._workspace.phase("publishing", (self.run.itemsets or 0) + (self.run.rules or 0))
+        self._lock.publish(self.run, contents)
+        self._failure_needs_logging = False
+        return StoredResult(self.run, self._lock.location, self._workspace.options)
 
     def skip(self) -> Result:
         """Record that the run leaves the current result as it is."""
-        lock, workspace = self.destination.lock, self.destination.workspace
-        assert lock and self.stored.current
-        self.run.finish(workspace)
-        self.run.status, self.destination.failure_needs_logging = "skipped", False
+        assert self._lock and self.stored.current
+        self.run.finish(self._workspace)
+        self.run.status, self._failure_needs_logging = "skipped", False
         with suppress(BusyError):  # the next run that gets the file records this one
-            lock.record(self.run, None)
-        return StoredResult(self.stored.current, lock.location, workspace.options)
+            self._lock.record(self.run, None)
+        return StoredResult(self.stored.current, self._lock.location, self._workspace.options)
+
+    def record_failure(self, error: BaseException) -> None:
+        if self._lock and self._failure_needs_logging:
+            self.run.note_reading(self._reading)
+            self.run.finish(self._workspace, error)
+            with suppress(SqlmineError, OSError):  # the first error is the one to report
+                self._lock.record(self.run, error)

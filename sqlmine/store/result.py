@@ -19,7 +19,6 @@ from sqlmine.store.run import Run
 class Result(ABC):
     """The relations of one run. It holds no connection between calls."""
 
-    dialect = "duckdb"  # of the SQL that it takes
     location: str | None = None  # without a password; None if it is not stored
 
     def __init__(self, run: Run, options: Options) -> None:

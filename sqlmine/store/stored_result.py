@@ -75,7 +75,6 @@ class StoredResult(Result):
         self.location = redact_password(location)
         self._address = location if is_url(location) else str(Path(location).expanduser().resolve())
         self._adapter, self._schema = adapter_for(location), options.schema
-        self.dialect = self._adapter.dialect
 
     def relation(self, kind: str) -> str:
         view = view_name(self.name, kind, self._adapter.longest_name)

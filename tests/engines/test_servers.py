@@ -81,3 +81,12 @@ def test_text_is_ordered_by_code_point_in_any_encoding(postgres_in, encoding):
     with connect(url) as database:
         ordered = database.fetch(f"SELECT sku FROM t ORDER BY {database.text_order('sku')}")
     assert [word for (word,) in ordered] == words
+
+
+def test_both_miners_order_items_alike_on_a_win1252_server(postgres_in):
+    url = postgres_in("WIN1252")
+    execute(url, "CREATE TABLE lines AS SELECT 1 AS id, unnest(ARRAY['œuf', 'écrou']) AS sku")
+    for algorithm in ("lcm", "sam"):
+        result = sqlmine.mine("lines", db=url, algorithm=algorithm, min_size=2, **LINES)
+        assert result.itemsets()["items"].to_pylist() == [["écrou", "œuf"]]
+    assert sqlmine.diff("lines", url).itemsets().num_rows == 0

@@ -144,7 +144,6 @@ def can_write(file):
     return not subprocess.run([sys.executable, "-c", opens, file], capture_output=True).returncode
 
 
-@pytest.mark.xfail(reason="sources still sniff the file")
 @pytest.mark.parametrize("how", ["connect", "read_only", "attach", "link"])
 def test_the_callers_lock_on_the_file_outlasts_every_use(tmp_path, how):
     file = tmp_path / "test.duckdb"

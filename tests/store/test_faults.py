@@ -144,7 +144,7 @@ def can_write(file):
     return not subprocess.run([sys.executable, "-c", opens, file], capture_output=True).returncode
 
 
-@pytest.mark.parametrize("how", ["connect", "read_only", "attach", "link"])
+@pytest.mark.parametrize("how", ["connect", "read_only", "attach", "attach read_only", "link"])
 def test_the_callers_lock_on_the_file_outlasts_every_use(tmp_path, how):
     file = tmp_path / "test.duckdb"
     execute(str(file), "CREATE TABLE lines AS SELECT 1 AS id, 'a' AS sku")
@@ -166,12 +166,12 @@ def test_the_callers_lock_on_the_file_outlasts_every_use(tmp_path, how):
         lambda: sqlmine.mine(file, min_count=1),
         lambda: sqlmine.export("shop", file, format="csv", db=file),
     ]
-    path = {"attach": ":memory:", "link": link}.get(how, file)
+    path = ":memory:" if "attach" in how else link if how == "link" else file
     with duckdb.connect(path, read_only=how == "read_only") as theirs:
-        if how == "attach":
-            theirs.execute(f"ATTACH '{file}'")
+        if "attach" in how:
+            theirs.execute(f"ATTACH '{file}' (READ_ONLY {'read_only' in how})")
         for use in uses:
-            with suppress(BusyError) if how in ("attach", "read_only") else nullcontext():
+            with nullcontext() if how in ("connect", "link") else suppress(BusyError):
                 use()
         for mistake in mistakes:
             with pytest.raises(sqlmine.SqlmineError):

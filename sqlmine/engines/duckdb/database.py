@@ -10,6 +10,7 @@ import duckdb
 import pyarrow as pa
 
 from sqlmine.engines.database import BATCH_ROWS, CHECK_SECONDS, Database, Values
+from sqlmine.engines.duckdb.file_lock import restore_lock
 from sqlmine.engines.sql_text import paths_from, quote, quote_if_needed
 from sqlmine.errors import BusyError, InputError, LimitError, RunError, SqlmineError
 from sqlmine.options.values import MIB
@@ -50,6 +51,7 @@ class DuckDB(Database):
     ) -> None:
         super().__init__(label, workspace)
         self.connection = connection
+        self.shared_file: Path | None = None  # open read-only, as other instances may have it too
         self._ours = ours
         self._runner = ThreadPoolExecutor(1, "sqlmine-duckdb")
         self._reader_errors: list[BaseException] = []
@@ -137,6 +139,8 @@ class DuckDB(Database):
         self._runner.shutdown()
         with translating(self.label):
             self.connection.close()
+        if self.shared_file:
+            restore_lock(self.shared_file)
 
     def _execute(self, sql: str, values: Values, *, fetch: bool) -> list[tuple[Any, ...]]:
         def run() -> list[tuple[Any, ...]]:

@@ -6,6 +6,7 @@ from typing import Any
 import duckdb
 
 from sqlmine.engines.duckdb.database import DuckDB, not_a_database, translating
+from sqlmine.engines.duckdb.file_lock import restore_lock
 from sqlmine.engines.sql_text import literal
 from sqlmine.errors import BusyError, InputError, RunError
 from sqlmine.runtime.workspace import Workspace
@@ -55,13 +56,17 @@ def _join(path: Path, location: str, workspace: Workspace | None, read_only: boo
             with translating(location):
                 try:
                     connection = duckdb.connect(str(path), read_only=mode, config=config)
-                except duckdb.ConnectionException, duckdb.ResourceInUseException:
+                except duckdb.ConnectionException:
+                    continue
+                except duckdb.ResourceInUseException:
+                    restore_lock(path)
                     continue
             if not connection.execute(_IS_STORED).fetchall():  # it also opens CSV and Parquet files
                 connection.close()
                 raise not_a_database(location)
             # The caller's own instance keeps the caller's settings.
             database = _configured(connection, location, workspace, ours=bool(config))
+            database.shared_file = path if mode else None
             if workspace and config and not read_only:
                 database.execute(database.sql("engines/bulk_writes"))
             return database

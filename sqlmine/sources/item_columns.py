@@ -25,7 +25,7 @@ _MAYBE_FLAGS = ({"t", "f"}, {"yes", "no"}, {"y", "n"}, {"x"})
 _ZERO_OR_ONE = re.compile(r"([01])(?:\.0*|,00?)?(?:e[-+]?0+)?")
 
 
-@dataclass
+@dataclass(eq=False)
 class Column:
     """What has been seen of one column."""
 

@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Mapping
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -14,7 +13,7 @@ from sqlmine.sources.batches import conform, plain_type, rebatch
 from sqlmine.sources.items import is_text
 from sqlmine.sources.list_cells import SAMPLE_CELLS, separator_of, with_lists
 from sqlmine.sources.roles import LAYOUT_CHOICES, Roles
-from sqlmine.sources.signs import key_numbers
+from sqlmine.sources.signs import has_repeats, key_numbers
 from sqlmine.sources.stacking import columns_to_lists
 from sqlmine.sources.table import BatchStream
 
@@ -36,7 +35,7 @@ def fixed_rows(rows: BatchStream, roles: Roles, label: str, workspace: Workspace
                 return True
             keys = [conform(first[0][n], plain_type(first[0][n].type)) for n in roles.keys]
             tries = (key_numbers([key[:most] for key in keys]) for most in (SAMPLE_CELLS, None))
-            return any(len(np.unique(numbers)) < len(numbers) for numbers in tries)
+            return any(map(has_repeats, tries))
 
         cells = (
             conform(first[0][name], kind).drop_null()[:SAMPLE_CELLS].to_pylist() if first else []

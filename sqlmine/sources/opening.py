@@ -137,7 +137,7 @@ class _Opener:
         with advising(options):
             roles = assign_roles(relation.columns, options, relation.label)
             if relation.files:
-                relation.files.refuse_lossy_guesses(roles)
+                relation.files.check_columns(roles)
             query, separator = relations.fixed_query(relation, roles, self._workspace)
         if options.time:
             query = events.windowed(query, roles, options)

@@ -15,6 +15,7 @@ from sqlmine.sources.formats.text import TextFile
 from sqlmine.sources.roles import Roles
 from sqlmine.sources.source import Query
 from sqlmine.sources.syntax import Node, nodes, parse, text_of
+lazy from sqlmine.sources.formats.parquet import verify_checksums
 
 _NAME_PARTS = ("catalog", "schema", "table")  # sales.csv without quotes has two
 _CSV_NAME = re.compile(r"(?i)\.[ct]sv(\.gz|\.zst)?$")
@@ -40,7 +41,8 @@ class QueryFiles:
         found = (path for name in self._names() for path in matching_files(name, workspace.folder))
         self._stamps = Stamps(found)
         kinds = {path: file_format(path) for path in self._stamps}
-        refuse_local_lake_tables(path for path in kinds if kinds[path] == "parquet")
+        self._parquet = [path for path in kinds if kinds[path] == "parquet"]
+        refuse_local_lake_tables(self._parquet)
         for path in kinds:
             if kinds[path] not in ("duckdb", "sqlite"):  # closing one would drop its locks
                 TextFile(path, str(path)).refuse_if_cut()
@@ -48,8 +50,8 @@ class QueryFiles:
     def verify(self) -> None:
         self._stamps.verify()
 
-    def refuse_lossy_guesses(self, roles: Roles) -> None:
-        """Refuses a CSV column whose type, as DuckDB guesses it, would change the data."""
+    def check_columns(self, roles: Roles) -> None:
+        """Refuses a used column that is damaged, or that DuckDB's guess of a type would change."""
         names = {name.casefold() for name in (*roles.groups, *roles.keys, *roles.items)}
         mentioned = set(names)
         for node in self._nodes:
@@ -57,6 +59,8 @@ class QueryFiles:
             mentioned.update(map(str.casefold, columns))
             if node.get("type") == "COLUMN_REF" and node["alias"].casefold() in names:
                 names.add(columns[0].casefold())
+        for path in self._parquet:
+            verify_checksums(path, mentioned | set(map(str.casefold, roles.used)))
         for call in self._csv_calls:
             if not _STATES_TYPES.search(call):
                 _check_types(call, self._query, mentioned, names)

@@ -1,5 +1,6 @@
 """General signs that a source is about to be misread. A sign may refuse, and never changes data."""
 
+import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
@@ -14,7 +15,8 @@ from sqlmine.sources.advice import Unclear
 type Lines = list[list[str]]  # the items of the first baskets
 
 LEAST_ROWS = 5  # fewer may differ or count up by chance
-AS_IT_IS = "If every column is meant as it stands, pass --ignore-column none."
+_FILLER = re.compile(r"(?i)0(\.0)?|false|no|na|nan|null|none|[-?]")
+AS_IT_IS = "If every column is meant as it stands, pass --ignore-column 'none'."
 
 
 def is_as_meant(options: Options) -> bool:
@@ -58,11 +60,15 @@ def refuse_misread_lines(
     """
     causes: list[str] = []
     cure: dict[str, object] = {"layout": "baskets"}
-    mark = options.item_separator
-    alone = not (mark or is_as_meant(options)) and all(len(line) < 2 for line in lines)
-    if alone and (mark := likely_separator(cell for line in lines for cell in line)):
-        causes.append(f"Every basket of {label} would have one item, and its cells hold {mark!r}.")
-        cure["item_separator"] = mark
+    is_open = not is_as_meant(options)
+    if not (mark := options.item_separator) and is_open:
+        ids = _leading_non_items(lines[1:], LEAST_ROWS)
+        alone = [line[ids] for line in lines if len(line) == ids + 1]
+        if len(alone) == sum(len(line) > ids for line in lines) and (
+            mark := likely_separator(alone)
+        ):
+            causes.append(f"Every basket of {label} would have one item, which holds {mark!r}.")
+            cure["item_separator"] = mark
     pieces = [[p.strip() for cell in line for p in cell.split(mark or "\0")] for line in lines]
     if strange := strange_lines(pieces) if strange_lines else 0:
         causes.append(
@@ -74,13 +80,34 @@ def refuse_misread_lines(
             causes.append("N is the number of lines above the header, or above the last title.")
             cure["skip_lines"] = "N"
     least = 2 if strange or options.header == "yes" else LEAST_ROWS
-    if leading := 0 if is_as_meant(options) else _leading_non_items(lines[strange:], least):
+    if leading := is_open and _leading_non_items(pieces[strange:], least):
         causes.append(f"The lines of {label} start with an id or with their number of items.")
         cure["ignore_column"] = (*options.ignore_column, *columns[:leading])
     if leading or "item_separator" in cure:
         causes.append(AS_IT_IS)
     if causes:
         raise Unclear(" ".join([*causes, "Otherwise pass:"]), **cure)
+    if is_open and len(lines) >= LEAST_ROWS and all(lines):
+        _refuse_table(lines, label, options)
+
+
+def _refuse_table(lines: Lines, label: str, options: Options) -> None:
+    """Refuses lines that start with a key among words, or are filled up to one width."""
+    others = [cell for line in lines for cell in line[1:]]
+    has_words = 2 * sum(cell[0].isdecimal() for cell in others) < len(others)
+    if has_words and all(line[0][0].isdecimal() for line in lines):
+        raise InputError(
+            f"The lines of {label} start with a number or a date, unlike their other cells. Pass "
+            "--layout baskets with --basket 1 if lines with the same one form a basket, or with "
+            f"--ignore-column 1 if each line is a basket. {AS_IT_IS}"
+        )
+    repeats = Counter(line[-1] for line in lines if line[-1] in line[:-1])
+    for filler in filter(_FILLER.fullmatch, repeats if len(set(map(len, lines))) == 1 else ()):
+        if 5 * repeats[filler] >= len(lines) and filler not in map(str, options.exclude_item):
+            raise InputError(
+                f"The lines of {label} are filled up with {filler!r}. If a column is an item, pass "
+                f"--layout onehot. If it is padding, pass --exclude-item {filler!r}. {AS_IT_IS}"
+            )
 
 
 def likely_separator(cells: Iterable[str]) -> str | None:
@@ -92,15 +119,19 @@ def likely_separator(cells: Iterable[str]) -> str | None:
         holders = Counter(piece for pieces in cut for piece in pieces)
         shared = [holders[piece] > 1 for pieces in cut if len(pieces) > 1 for piece in pieces]
         share = sum(shared) / max(len(shared), 1)
-        if mark == " ":  # names share words too, but seldom with a name of one word
+        if mark in " /":  # names share words too, but seldom with a name of one word
             alone = any(len(pieces) == 1 < holders[min(pieces)] for pieces in cut)
             return share - 0.25 if alone or all(map(str.isdecimal, holders)) else 0
         # Punctuation has a space after it, as in "salt, fine".
         tight = sum(mark in cell.replace(mark + " ", "") for cell in distinct)
         return max(share, 0.5 * (3 * tight > len(distinct)))
 
-    best = max(("::", ",", ";", "|", "\t", " "), key=evidence)
+    best = max(("::", ",", ";", "|", "\t", " ", "/"), key=evidence)
     return best if evidence(best) >= 0.5 else None
+
+
+def has_repeats(numbers: np.ndarray) -> bool:
+    return not np.diff(np.sort(numbers)).all()
 
 
 def key_numbers(columns: Sequence[pa.Array]) -> np.ndarray:
@@ -129,7 +160,7 @@ def refuse_cut_baskets(batch: pa.RecordBatch, groups: Sequence[str], keys: Seque
 def cut_baskets(group: str, keys: Sequence[str]) -> InputError:
     key = ", ".join(f'"{name}"' for name in keys)
     return InputError(
-        f"One basket key has rows with a value in {group!r} and rows with none, so --group-by "
+        f"One basket key has rows with a value in {group!r} and rows with none, so grouping "
         f'would cut it in two. Fill the column with a SELECT: SELECT * REPLACE (max("{group}") '
         f'OVER (PARTITION BY {key}) AS "{group}") FROM the source. If they are different baskets, '
         f"select coalesce(CAST(\"{group}\" AS text), 'none') in its place."

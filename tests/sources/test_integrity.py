@@ -65,8 +65,9 @@ def test_page_checksums_are_verified(tmp_path):
     content = bytearray(path.read_bytes())
     content[1000] ^= 1
     path.write_bytes(content)
-    with pytest.raises(InputError, match="checksum"):
-        rows(path, **LONG)
+    for given in (path, f"FROM '{path}'"):
+        with pytest.raises(InputError, match="checksum"):
+            rows(given, **LONG)
 
 
 @pytest.mark.parametrize("marker", ["_delta_log/0.json", "metadata/v1.metadata.json", ".hoodie/x"])

@@ -138,3 +138,65 @@ def test_a_select_reads_text_as_the_file_itself_does():
 
 def test_blank_rows_are_counted():
     assert skipped(FILES / "blank_onehot_row.csv", layout="wide") == {"blank": 2}
+
+
+def written(path, line, head=""):
+    path.write_text(head + "".join(line(n, each.split()) + "\n" for n, each in enumerate(SIX, 1)))
+    return path
+
+
+@pytest.mark.parametrize(
+    ("name", "head", "line", "flags"),
+    [
+        (
+            "a.csv",
+            "TID,Items\n",
+            lambda n, items: f'{n},"{", ".join(items)}"',
+            f"{LINES} --header yes",
+        ),
+        (
+            "a.csv",
+            "TID,Items\n",
+            lambda n, items: f"{n},{' '.join(items)}",
+            "--basket TID --item Items",
+        ),
+        (
+            "a.csv",
+            "TID,Items\n",
+            lambda n, items: f"{n},{'/'.join(items)}",
+            "--basket TID --item Items",
+        ),
+        ("a.csv", "items\n", lambda n, items: f'"{{{",".join(items)}}}"', f"{LINES} --header yes"),
+        ("a.csv", "", lambda n, items: f'"{",".join(items)}"', ""),
+        ("a.txt", "", lambda n, items: " ".join([f"T{n}00", *items]), ""),
+        ("a.dat", "", lambda n, items: f"{n}   {n}  {len(items)} {' '.join(items)}", ""),
+    ],
+)
+def test_the_advice_for_other_kinds_is_right(tmp_path, name, head, line, flags):
+    path = written(tmp_path / name, line, head)
+    with pytest.raises(InputError) as refusal:
+        baskets(path, **options_of(flags.split()))
+    assert baskets(path, **suggested(refusal.value)) == bag(*map(str.split, SIX))
+
+
+@pytest.mark.parametrize(
+    ("line", "cure"),
+    [
+        (lambda n, items: ",".join([f"2024-01-0{n // 2 + 1}", *items]), "--ignore-column 1"),
+        (lambda n, items: "\n".join(f"{n},{item}" for item in items), "--basket 1"),
+        (lambda n, items: ",".join([*items, "NaN", "NaN"][:3]), "--exclude-item 'NaN'"),
+        (lambda n, items: ",".join(str(int(x in items)) for x in ("tea", "jam", "egg")), ONEHOT),
+    ],
+)
+def test_tables_are_not_taken_for_baskets(tmp_path, line, cure):
+    path = written(tmp_path / "a.csv", line)
+    with pytest.raises(InputError, match=cure):
+        baskets(path, layout="baskets", header="no")
+    assert baskets(path, layout="baskets", header="no", ignore_column="none")
+
+
+def test_an_item_separator_keeps_the_spaces_in_names(tmp_path):
+    (tmp_path / "a.txt").write_text("green tea / jam\ngreen tea\n")
+    assert baskets(tmp_path / "a.txt", item_separator="/") == bag(
+        ["green tea", "jam"], ["green tea"]
+    )

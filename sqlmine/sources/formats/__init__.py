@@ -41,5 +41,6 @@ def open_files(files: Files, workspace: Workspace, reading: Reading) -> Table:
             return open_lists(texts, label, reading)
         case "arff":
             return open_arff(texts, label, workspace, reading)
-    usual = {"tsv": "\t", "fimi": " ", "text": " "}
+    spaces = None if options.item_separator else " "
+    usual = {"tsv": "\t", "fimi": spaces, "text": spaces}
     return open_delimited(texts, label, workspace, reading, usual.get(files.format))

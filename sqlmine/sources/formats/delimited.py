@@ -178,7 +178,8 @@ class _Reader:
                 raise InputError(
                     f"{place}, {', '.join(cells)[:60]!r}, has {len(cells)} cell(s) where the table "
                     f"has {width}. Quote cells that contain the delimiter, keep the delimiters of "
-                    "empty cells, and remove lines that are no data."
+                    "empty cells, and remove lines that are no data. If each further cell is an "
+                    "item, pass --layout baskets in place of the item column."
                 )
             writer.writerow(cells[:width] + [""] * (width - len(cells)))
         return even.getvalue().encode()

@@ -40,7 +40,7 @@ def open_lines(
 ) -> Table:
     """A table with a column for each position, and a list of the cells that have no other role."""
     options = workspace.options
-    if not options.layout and not _is_ragged(first.rows):
+    if not (options.layout or _is_ragged(first.rows)) and any(r.filled[1:] for r in first.rows):
         raise InputError(f"The layout of {label} is not clear. {LAYOUT_CHOICES}")
     header, parts = _header(first, options), []
     cells = first.text.names(header.cells) if header else []
@@ -110,12 +110,17 @@ def _refuse_misreading(
     label, first = sampled.text.file.label, sampled.rows[0].cells
     rows = [row.cells for row in sampled.rows if not header or row.start > header.start]
     if rows and all(len(row) == 1 and re.match(BRACKETED, row[0]) for row in rows):
-        raise Unclear(f"Each line of {label} is a list in quotes. Pass:", header="no", item="1")
+        cure = {"item": first[0]} if header else {"header": "no", "item": "1"}
+        raise Unclear(f"Each line of {label} is a list in quotes. Pass:", **cure)
     lines = [[cell for at, cell in enumerate(row) if cell and at not in taken] for row in rows]
     columns = [str(at + 1) for at in range(len(first) + 9) if at not in taken]
     strange = None if header or options.header else partial(_strange_lines, sampled)
     signs.refuse_misread_lines(lines, columns, label, options, strange)
-    if not (options.layout or header) and all(first) and {len(row) for row in rows} == {len(first)}:
+    if (
+        not (options.layout or options.item_separator or header)
+        and all(first)
+        and {len(row) for row in rows} == {len(first)}
+    ):
         raise Unclear(
             f"The layout of {label} is not clear. {LAYOUT_CHOICES} It looks like:", layout="baskets"
         )

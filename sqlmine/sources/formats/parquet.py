@@ -16,6 +16,8 @@ from sqlmine.sources.items import is_text
 from sqlmine.sources.table import UNKNOWN_TYPES, BatchStream, Table
 
 _FIRST_ROWS = 64  # of a file, which show how large its rows are
+# A page's header starts with three integers, in Thrift's compact form. A fourth is its checksum.
+_CHECKSUM_IN_FIRST_PAGE = re.compile(rb"PAR1(\x15[\x80-\xff]*[\x00-\x7f]){4}")
 _SETTINGS = {
     "pre_buffer": False,
     "buffer_size": MIB,
@@ -73,6 +75,17 @@ def open_parquet(files: Files) -> Table:
     saved_indexes = [name for name in stored if name in indexes]
     names = [name for name in stored | in_paths if name not in saved_indexes]
     return Table(files.label, "Parquet", names, select, indexes=saved_indexes)
+
+
+def verify_checksums(path: Path, folded_names: set[str]) -> None:
+    """Reads these columns if they have checksums, for a reader that would not verify them."""
+    with path.open("rb") as raw:
+        if not _CHECKSUM_IN_FIRST_PAGE.match(raw.read(32)):
+            return
+    with _opened(path) as file:
+        names = [name for name in file.schema_arrow.names if name.casefold() in folded_names]
+    for _ in _read(path, names, [], None):
+        pass
 
 
 @contextmanager

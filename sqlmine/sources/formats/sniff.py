@@ -65,7 +65,7 @@ def text_format(file: TextFile, by_suffix: str, options: Options) -> str:
     lines = list(map(str.rstrip, lines))
     if is_open and re.match(r'\{\s*".*":|\[[ \t]*["\d\]][^\']*\]$', lines[0]):
         return "jsonl"
-    if has_columns(options) or set(options.ignore_column) - {"none"}:
+    if has_columns(options) or options.item_separator or set(options.ignore_column) - {"none"}:
         return "csv"
     if options.delimiter:
         return "fimi" if _given_delimiter(options) == " " else "csv"
@@ -90,7 +90,7 @@ def text_format(file: TextFile, by_suffix: str, options: Options) -> str:
         return "fimi"
     raise InputError(
         f"The items of {file.label} could be separated by spaces or by punctuation. Pass "
-        f"--delimiter, such as --delimiter space.{preview_of([[line] for line in lines])}"
+        f"--delimiter, such as --delimiter 'space'.{preview_of([[line] for line in lines])}"
     )
 
 

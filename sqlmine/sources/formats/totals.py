@@ -44,7 +44,7 @@ def without_total(
             condition = f"{quote(names[row.cells.index(label)])} IS DISTINCT FROM {literal(label)}"
             raise Unclear(
                 f"The last row of {text.file.label}, {label!r}, could be a total or data. "
-                "If it is data, pass --where true. To leave it out, pass:",
+                "If it is data, pass --where 'true'. To leave it out, pass:",
                 where=f"({options.where}) AND {condition}" if options.where else condition,
             )
     if last.data:

@@ -87,3 +87,11 @@ def test_the_suggested_query_runs(location, database):
 def test_a_passed_limit_has_its_own_status():
     done = sqlmine("mine", *SALES, "--min-count", 10, "--max-itemsets", 5, status=3)
     assert "--max-itemsets" in done.stderr
+
+
+def test_diff_says_when_what_is_gone_was_not_counted():
+    Path("b.dat").write_text("1 2\n1 2\n")
+    for more in ([], ["--exclude-item", 2]):
+        sqlmine("mine", "b.dat", "--min-count", 1, *more)
+    for format in ("table", "csv"):
+        assert "did not count 2 gone rows" in sqlmine("diff", "b", "--format", format).stderr

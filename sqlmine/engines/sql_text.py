@@ -9,12 +9,12 @@ from sqlmine.errors import InputError
 
 # Everything in which a `$name` is no parameter, and a semicolon no end, comes first.
 _TOKENS = re.compile(
-    r"""(?P<comment>--[^\n]* | /\*.*?\*/) | "[^"]*" | [eE]'(?:[^'\\]|\\.|'')*' | '[^']*' | \w[\w$]*
-    | (?P<tag>\$\w*\$).*?(?P=tag) | \$(?P<name>\w+) | (?P<end>;)""",
+    r"""(?P<comment>--[^\n]* | /\*.*?\*/) | "[^"]*" | [eE]'(?:[^'\\]|\\.|'')*' | '(?:[^']|'')*'
+    | \w[\w$]* | (?P<tag>\$\w*\$).*?(?P=tag) | \$(?P<name>\w+) | (?P<end>;)""",
     re.VERBOSE | re.DOTALL,
 )
 _FILES = re.compile(
-    r"""(?P<reader>(?:read_\w+|\w+_scan|glob)\s*\(\s*
+    r"""(?P<reader>(?:read_\w+|(?:parquet|sqlite|delta|iceberg)_scan|glob)\s*\(\s*
         | (?:FROM|JOIN)\s*(?=['"][^'"]*\.(?:[ct]sv|parquet|(?:nd)?jsonl?)(?:\.gz|\.zst)?['"]))
     (?P<files>'(?:[^']|'')*' | (?<!\()"[^"]*" | \$\w+
         | \[(?:\s*(?:'(?:[^']|'')*'|\$\w+)\s*,?)+\s*\])

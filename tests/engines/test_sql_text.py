@@ -1,10 +1,12 @@
 """Rendering SQL files, finding parameters and masking secrets."""
 
 import itertools
+from pathlib import Path
 
 import pytest
 
 from sqlmine.engines import parameter_names, redact_secrets, replace_parameters, sql_files
+from sqlmine.engines.sql_text import paths_from
 
 
 @pytest.fixture
@@ -86,3 +88,9 @@ def test_secrets_are_masked(text):
 )
 def test_other_text_stays(text):
     assert redact_secrets(text) == text
+
+
+def test_only_relative_paths_of_files_are_anchored():
+    others = "postgres_scan('host=h', 's', 't'), read_csv(['/a.csv', 's3://b/c.csv']), 'x' AS y"
+    anchored = paths_from(Path("/job"), f"FROM 'it''s.csv', {others}", {})
+    assert anchored == f"FROM '/job/it''s.csv', {others}"

@@ -15,7 +15,8 @@ _TOKENS = re.compile(
 )
 _FILES = re.compile(
     r"""(?P<reader>(?:read_\w+|(?:parquet|sqlite|delta|iceberg)_scan|glob)\s*\(\s*
-        | (?:FROM|JOIN)\s*(?=['"][^'"]*\.(?:[ct]sv|parquet|(?:nd)?jsonl?)(?:\.gz|\.zst)?['"]))
+        | (?:FROM|JOIN)\s*
+            (?=['"](?:[^'"]|'')*\.(?:[ct]sv|parquet|(?:nd)?jsonl?)(?:\.gz|\.zst)?['"]))
     (?P<files>'(?:[^']|'')*' | (?<!\()"[^"]*" | \$\w+
         | \[(?:\s*(?:'(?:[^']|'')*'|\$\w+)\s*,?)+\s*\])
     | DISTINCT\s+FROM | """

@@ -88,18 +88,18 @@ def refuse_misread_lines(
     if causes:
         raise Unclear(" ".join([*causes, "Otherwise pass:"]), **cure)
     if is_open and len(lines) >= LEAST_ROWS and all(lines):
-        _refuse_table(lines, label, options)
+        _refuse_table(lines, columns[0], label, options)
 
 
-def _refuse_table(lines: Lines, label: str, options: Options) -> None:
+def _refuse_table(lines: Lines, first: str, label: str, options: Options) -> None:
     """Refuses lines that start with a key among words, or are filled up to one width."""
     others = [cell for line in lines for cell in line[1:]]
     has_words = 2 * sum(cell[0].isdecimal() for cell in others) < len(others)
     if has_words and all(line[0][0].isdecimal() for line in lines):
         raise InputError(
             f"The lines of {label} start with a number or a date, unlike their other cells. Pass "
-            "--layout baskets with --basket 1 if lines with the same one form a basket, or with "
-            f"--ignore-column 1 if each line is a basket. {AS_IT_IS}"
+            f"--layout baskets with --basket {first!r} if lines that share it form a basket, "
+            f"or with --ignore-column {first!r} if each line is a basket. {AS_IT_IS}"
         )
     repeats = Counter(line[-1] for line in lines if line[-1] in line[:-1])
     for filler in filter(_FILLER.fullmatch, repeats if len(set(map(len, lines))) == 1 else ()):

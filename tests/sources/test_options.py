@@ -16,6 +16,7 @@ import pytest
 
 from sqlmine.engines import connect
 from sqlmine.errors import InputError
+from sqlmine.sources.formats import text as text_format
 from tests.sources.reading import LONG, bag, baskets, opened, rows, skipped, suggested
 
 NAMES = ["007", "7", "salt, fine", "café", "O'Neil", "whole milk"]
@@ -183,6 +184,7 @@ def test_conditions_that_cannot_be_applied(tmp_path, where, message):
             {"--skip-lines": 2, "blank": 2},
         ),
         ("a.dat", "#made today\n1 2\n\n2\n", {}, [[1, 2], [2]], {"comment": 1, "blank": 1}),
+        ("a.jsonl", "[1, 2]\n\n[2]\n", {}, [[1, 2], [2]], {"blank": 1}),
         ("a.txt", "# made today\n#a b\n", {}, [["#a", "b"]], {"comment": 1}),
         ("a.dat", "1 2\n2\n", {"where": "len(items) > 1"}, [[1, 2]], {"--where": 1}),
         (
@@ -280,3 +282,19 @@ def test_int96_times_do_not_wrap_round(tmp_path):
     table = pa.table({"order_id": [1], "sku": [last]})
     pq.write_table(table, tmp_path / "a.parquet", use_deprecated_int96_timestamps=True)
     assert baskets(tmp_path / "a.parquet", **LONG) == bag([last])
+
+
+@pytest.mark.parametrize("layout", ["long", "baskets", "json"])
+def test_options_hold_across_blocks(tmp_path, monkeypatch, layout):
+    monkeypatch.setattr(text_format, "BLOCK_SIZE", 50)
+    monkeypatch.setattr(text_format, "FIRST_BLOCK_SIZE", 300)
+    head, line, options = {
+        "long": ("order_id::sku\n", "{0}::{1}\n{0}::x\n", LONG),
+        "baskets": ("order_id,a\n", "{},{},,x\n", {"layout": "baskets", "basket": "order_id"}),
+        "json": ("", '{{"order_id": {}, "sku": ["{}", "x"]}}\n', {"item": "sku"}),
+    }[layout]
+    lines = (line.format(n, "abc"[n % 3]) + "\n" * 200 * (n == 250) for n in range(300))
+    (path := tmp_path / "a.txt").write_text(head + "".join(lines))
+    options = {**options, "where": "order_id % 2 = 0"}
+    assert baskets(path, **options) == bag(*(["abc"[n % 3], "x"] for n in range(0, 300, 2)))
+    assert skipped(path, **options) == {"blank": 200, "--where": 300 if layout == "long" else 150}

@@ -182,8 +182,8 @@ def test_the_advice_for_other_kinds_is_right(tmp_path, name, head, line, flags):
 @pytest.mark.parametrize(
     ("line", "cure"),
     [
-        (lambda n, items: ",".join([f"2024-01-0{n // 2 + 1}", *items]), "--ignore-column 1"),
-        (lambda n, items: "\n".join(f"{n},{item}" for item in items), "--basket 1"),
+        (lambda n, items: ",".join([f"2024-01-0{n // 2 + 1}", *items]), "--ignore-column '1'"),
+        (lambda n, items: "\n".join(f"{n},{item}" for item in items), "--basket '1'"),
         (lambda n, items: ",".join([*items, "NaN", "NaN"][:3]), "--exclude-item 'NaN'"),
         (lambda n, items: ",".join(str(int(x in items)) for x in ("tea", "jam", "egg")), ONEHOT),
     ],

@@ -36,7 +36,7 @@ def open_files(files: Files, workspace: Workspace, reading: Reading) -> Table:
         case "fimi":
             return open_fimi(texts, label, workspace, reading)
         case "jsonl":
-            return open_jsonl(texts, label, options, workspace.threads)
+            return open_jsonl(texts, label, workspace, reading)
         case "lists":
             return open_lists(texts, label, reading)
         case "arff":

@@ -13,6 +13,7 @@ from sqlmine.errors import InputError
 from sqlmine.options import Options
 from sqlmine.runtime.text import texts
 from sqlmine.runtime.threads import threaded_map
+from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.batches import constant
 from sqlmine.sources.formats.text import Block, TextFile, replaced
 from sqlmine.sources.items import clean_text
@@ -32,9 +33,9 @@ _NOT_A_NUMBER = re.compile(rb'("(?:[^"\\\n]|\\.)*+")|NaN|-?Infinity')
 _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_()}
 
 
-def open_jsonl(files: list[TextFile], label: str, options: Options, threads: int) -> Table:
+def open_jsonl(files: list[TextFile], label: str, workspace: Workspace, reading: Reading) -> Table:
     bare = files[0].head.lstrip().startswith("[")
-    types = _field_types(files, options, bare)
+    types = _field_types(files, workspace.options, bare)
     partitions = [name for name in files[0].partitions if name not in types]
 
     def select(names: list[str], repeating: list[str]) -> BatchStream:
@@ -45,8 +46,8 @@ def open_jsonl(files: list[TextFile], label: str, options: Options, threads: int
 
         def batches() -> Iterator[pa.RecordBatch]:
             for file in files:
-                blocks = (block for block in file.blocks() if block.data.strip())
-                for batch in threaded_map(partial(_parse, file, stored, bare), blocks, threads):
+                parse = partial(_parse, file, stored, bare, reading)
+                for batch in threaded_map(parse, file.blocks(), workspace.threads):
                     for name in set(partitions) & set(names):
                         value = constant(file.partitions.get(name), pa.string(), len(batch))
                         batch = batch.append_column(name, value)
@@ -87,8 +88,10 @@ def _field_types(files: list[TextFile], options: Options, bare: bool) -> dict[st
             known = {
                 normalize_name(name) for name, kind in types.items() if kind not in UNKNOWN_TYPES
             }
-            # Any line may bring a new field, which could be an item or be named by --where.
-            if known and wanted <= known and (bare or options.item) and not options.where:
+            condition = normalize_name(options.where or "")
+            wanted |= {name for name in map(normalize_name, types) if name in condition}
+            # Where fields hold the items, any line may bring a new one.
+            if known and wanted <= known and (bare or options.item or not options.layout):
                 return types
     return types
 
@@ -120,7 +123,9 @@ def _or_text(kind: pa.DataType) -> pa.DataType:
     return {UNKNOWN_TYPES[0]: pa.string(), UNKNOWN_TYPES[1]: pa.list_(pa.string())}.get(kind, kind)
 
 
-def _parse(file: TextFile, schema: pa.Schema, bare: bool, block: Block) -> pa.RecordBatch:
+def _parse(
+    file: TextFile, schema: pa.Schema, bare: bool, reading: Reading, block: Block
+) -> pa.RecordBatch:
     data = replaced(block.data, r"(?m)^[ \t]*(\S.*)$", r'{"items":\1}') if bare else block.data
     if b"NaN" in data or b"Infinity" in data:  # no JSON, but Python writes them
         data = _NOT_A_NUMBER.sub(lambda found: found[1] or b"null", data)
@@ -136,6 +141,7 @@ def _parse(file: TextFile, schema: pa.Schema, bare: bool, block: Block) -> pa.Re
         raise InputError(
             f"{file.label} cannot be read ({error}). Give each field one type on all lines."
         ) from None
+    reading.skip("blank", max(block.data.count(b"\n") - len(table), 0))
     columns = [_cleaned(column.combine_chunks()) for column in table.columns]
     return pa.RecordBatch.from_arrays(columns, schema.names)
 

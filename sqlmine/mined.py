@@ -6,7 +6,7 @@ itemset, and any of its codes tells its group.
 """
 
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
@@ -78,9 +78,14 @@ class Catalog:
     intake: Intake
     weighted_count: np.ndarray | None = None  # float64 by code, in approximate runs
     outranked: np.ndarray | None = None  # bool by code, there: below the threshold of --top-k
-    baskets_by_band: np.ndarray | None = None  # int64 by group and band of sizes
+    # With `Needs.bands`:
+    baskets_by_band: np.ndarray = field(default_factory=lambda: np.zeros((0, 0), np.int64))
     distinct_items: int = 0  # in the whole source, frequent or not
     excluded: frozenset[object] = frozenset()  # the items of --exclude-item that occur
+
+    @property
+    def bands(self) -> int:
+        return self.baskets_by_band.shape[1]
 
     def describe_group(self, group: int) -> str:
         keys = (f"{name}={values[group].as_py()!r}" for name, values in self.group_keys.items())
@@ -128,7 +133,12 @@ class Mined:
 
     catalog: Catalog
     itemsets: Spool
-    rules: Spool | None
+    rules: Spool | None = None
+    associations: Spool | None = None
+    contrasts: Spool | None = None
+    # For diff, by kind: what earlier runs found and this one did not. It has group columns and
+    # items as the source has them, the counts, and N as `baskets`.
+    gone: dict[str, Spool] = field(default_factory=dict)
 
 
 def staged_itemsets(workspace: Workspace) -> Spool:

@@ -20,6 +20,7 @@ from sqlmine.store import Result, open_destination
 from sqlmine.store.destination import PendingRun
 
 # Lazy, since each of these needs large libraries that many runs can do without.
+lazy from sqlmine.derive.associations import find_associations, find_contrasts
 lazy from sqlmine.derive.recount import recount_vanished
 lazy from sqlmine.derive.rules import derive_rules
 lazy from sqlmine.miners.lcm import open_lcm
@@ -76,24 +77,41 @@ def _mine(
     source: Source, spark: SparkRun | None, pending: PendingRun, hooks: Hooks, workspace: Workspace
 ) -> Mined | None:
     """Encode, mine and derive. Returning frees the miner's memory for publishing."""
-    options, previous = workspace.options, pending.stored.earlier
-    needs = Needs(rare_items=bool(previous), checksum=hooks.checksum)
+    options, previous = workspace.options, pending.current_result.previous_runs
+    tested = options.associations or options.contrast
+    needs = Needs(rare_items=bool(previous or tested), bands=tested, checksum=hooks.checksum)
     with spark.open_miner(needs) if spark else _open_miner(source, needs, workspace) as miner:
+        source.verify()
         catalog = miner.catalog
         check_baskets(catalog)
         warn_of_named_items(source, catalog, workspace)
         if hooks.can_skip(source, catalog, pending):
             return None
-        mined = Mined(catalog, staged_itemsets(workspace), None)
+        mined = Mined(catalog, staged_itemsets(workspace))
         # Executors write their own itemsets to a folder, so only deriving needs those here.
-        if not (spark and spark.folder) or options.min_confidence is not None:
+        if not (spark and spark.folder) or tested or options.min_confidence is not None:
             hooks.search(miner, mined.itemsets)
-        if options.min_confidence is not None:
-            named = options.consequent
-            consequents = source.typed_items(named, "consequent") if named else None
-            with closing(miner.counter()) as counter:
-                mined.rules = derive_rules(mined.itemsets, catalog, counter, workspace, consequents)
-        return recount_vanished(mined, previous, source, miner, workspace) if previous else mined
+        _derive(mined, source, miner, workspace)
+        if previous:
+            mined.gone = recount_vanished(mined, previous, source, miner, workspace)
+        return mined
+
+
+def _derive(mined: Mined, source: Source, miner: Miner, workspace: Workspace) -> None:
+    """Add the relations that are worked out from the itemsets and their baskets."""
+    options, itemsets = workspace.options, mined.itemsets
+    if options.min_confidence is not None:
+        sides = {
+            f"{side}s": source.typed_items(named, side)
+            for side in ("antecedent", "consequent")
+            if (named := getattr(options, side))
+        }
+        with closing(miner.counter()) as counter:
+            mined.rules = derive_rules(itemsets, mined.catalog, counter, workspace, **sides)
+    if options.associations:
+        mined.associations = find_associations(itemsets, miner, workspace)
+    if options.contrast:
+        mined.contrasts = find_contrasts(itemsets, miner, workspace)
 
 
 def _open_miner(

@@ -86,6 +86,9 @@ def _by_customer(
     details: Iterable[pa.RecordBatch], workspace: Workspace
 ) -> Iterator[pa.RecordBatch]:
     """With each customer's baskets together, a new customer is one that differs from the last."""
+    if not workspace.options.customer:
+        yield from details
+        return
     rows = pa.RecordBatchReader.from_batches(DETAILED, details)
     with work_database(workspace) as database, database.registered("details", rows):
         database.rebudget(_SORTING_SHARE)

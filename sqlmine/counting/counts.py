@@ -52,6 +52,7 @@ def count_itemsets(
         else:
             baskets = stack.enter_context(open_baskets(source, encoding, needs))
             rows = _counts(baskets, wanted, workspace)
+        source.verify()
         workspace.phase("counting")
         schema = _schema(source, wanted, names, show_baskets and bool(options.time))
         batches = stack.enter_context(closing(_with_items(rows, wanted, list(names), schema)))

@@ -60,7 +60,8 @@ def _read(given: Any, workspace: Workspace) -> tuple[np.ndarray, pa.Array]:
         has_columns = hasattr(given, "columns") or hasattr(given, "schema")
     if isinstance(given, list | tuple | set) and any(map(np.isscalar, given)):
         raise InputError("Pass itemsets as a list of lists of items, such as [['tea', 'milk']].")
-    as_text = {"layout": "baskets", "encoding": workspace.options.encoding}
+    as_text: dict[str, Any] = {"layout": "baskets", "header": "no", "ignore_column": ("none",)}
+    as_text["encoding"] = workspace.options.encoding
     layout: dict[str, Any] = {"item": "items"} if has_columns else as_text
     reading = copy.copy(workspace)
     reading.options = Options(**layout)

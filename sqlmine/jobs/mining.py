@@ -45,7 +45,7 @@ class _JobHooks(pipeline.Hooks):
         self._fingerprint = pending.run.fingerprint = fingerprint(source, catalog, self._workspace)
         if self._fresh:
             self._checkpoints.discard()
-        self.skipped = not self._fresh and pending.stored.has(self._fingerprint)
+        self.skipped = not self._fresh and pending.current_result.has(self._fingerprint)
         return self.skipped
 
     def search(self, miner: Miner, itemsets: Spool) -> None:

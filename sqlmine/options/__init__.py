@@ -11,4 +11,4 @@ def deciding_options() -> list[str]:
     """The names of those that decide what is found in given rows."""
     sections = ("source", "results", "resources")
     names = [each.name for each in fields(Options) if each.metadata["section"] not in sections]
-    return [*names, "max_basket_size"]
+    return [*names, "max_basket_size", "where"]

@@ -79,14 +79,21 @@ class MineOptions(EstimateOptions, Waiting, total=False):
     min_confidence: Share | None
     min_lift: Share | None
     max_p_value: Share | None
+    antecedent: object
     consequent: object
     max_consequent_size: int | None
     non_redundant: bool | None
+    associations: bool | None
+    contrast: bool | None
+    customer: str | int | None
+    value: str | int | None
     out: Location | None
     out_parquet: Location | None
     name: str | None
     schema: str | None
     keep: int | None
+    min_baskets: int | None
+    max_basket_change: Share | None
     max_rules: int | None
     spark: str | None
 

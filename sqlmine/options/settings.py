@@ -11,8 +11,23 @@ from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options import values
 from sqlmine.options.values import MIB, duration, one_of, several, share, text, whole
 
-ITEM_OPTIONS = ("require_item", "exclude_item", "consequent")  # their values are items
+ITEM_OPTIONS = (
+    "require_item",
+    "exclude_item",
+    "antecedent",
+    "consequent",
+)  # their values are items
 LEAST_MEMORY = 512 * MIB
+_RULE_FILTERS = {
+    "min_lift",
+    "max_p_value",
+    "antecedent",
+    "consequent",
+    "max_consequent_size",
+    "non_redundant",
+}
+# The tests allow for every possible itemset, so a threshold only bounds the work.
+_THRESHOLD_FOR_TESTS = {"min_count": 5, "top_k": 1_000_000}
 T_NORMS = ("product", "minimum", "lukasiewicz", "nilpotent", "hamacher")
 
 
@@ -46,6 +61,7 @@ _source = _section("source")
 _search = _section("what to find")
 _approximate = _section("approximate mining")
 _rules = _section("rules")
+_associations = _section("associations")
 _results = _section("results")
 _resources = _section("resources")
 
@@ -101,17 +117,29 @@ class Options:
     min_confidence: Fraction | None = _rules(share, "F", "also derive rules this confident")
     min_lift: Fraction | None = _rules(values.ratio, "F", "least lift of a rule")
     max_p_value: Fraction | None = _rules(share, "F", "highest p-value of a rule")
+    antecedent: tuple[Any, ...] = _rules(several, "X", "an item that antecedents may hold", ())
     consequent: tuple[Any, ...] = _rules(several, "X", "an item that rules may conclude", ())
     max_consequent_size: int = _rules(whole(1), "N", "most items in a consequent", 1)
     non_redundant: bool = _rules(values.switch, "", "drop rules that a simpler one implies", False)
 
-    out: str | None = _results(text, "FILE|URL", "the database that gets the results")
-    out_parquet: str | None = _results(
-        text, "DIR|URL", "on Spark: a new folder for Parquet results"
+    associations: bool = _associations(
+        values.switch, "", "tell real associations from chance", False
     )
+    contrast: bool = _associations(values.switch, "", "find what sets each group apart", False)
+    customer: str | None = _associations(
+        _column, "COL", "who bought, so that one's habit is no finding"
+    )
+    value: str | None = _associations(_column, "COL", "a number to add up, such as the price")
+
+    out: str | None = _results(text, "FILE|URL", "the database that gets the results")
+    out_parquet: str | None = _results(text, "DIR|URL", "a new folder for Parquet results")
     name: str | None = _results(text, "NAME", "prefix of the result relations")
     schema: str | None = _results(text, "NAME", "schema of the result relations")
     keep: int = _results(whole(0), "N", "earlier runs to keep for diff", 1)
+    min_baskets: int | None = _results(whole(0), "N", "publish nothing from fewer baskets")
+    max_basket_change: Fraction | None = _results(
+        values.change, "30%", "publish nothing if the number of baskets moved more"
+    )
     wait: timedelta | None = _results(duration, "TIME", "how long to wait for a held result")
 
     memory_limit: int | None = _resources(values.size, "SIZE", "peak memory, at least 512MB")
@@ -137,11 +165,16 @@ class Options:
                 raise InputError(f"{flag(name)} must be {expected}{shown}.") from None
         if "penalty" in parsed or "penalties" in parsed:
             parsed.setdefault("algorithm", "sam")
-        options = cls(**parsed)
-        if needs_threshold and not {"min_support", "min_count", "top_k"} & parsed.keys():
+        if _RULE_FILTERS & cls(**parsed).changed().keys():
+            parsed.setdefault("min_confidence", Fraction(0))
+        has_threshold = {"min_support", "min_count", "top_k"} & parsed.keys()
+        if not has_threshold and (parsed.get("associations") or parsed.get("contrast")):
+            parsed |= _THRESHOLD_FOR_TESTS
+        elif needs_threshold and not has_threshold:
             raise InputError(
                 "A threshold is missing: pass --min-support (such as 1%), --min-count or --top-k."
             )
+        options = cls(**parsed)
         options._refuse_conflicts()
         return options
 
@@ -168,9 +201,10 @@ class Options:
 
     def _refuse_conflicts(self) -> None:
         changed = self.changed()
-        rule_filters = "min_lift max_p_value consequent max_consequent_size non_redundant"
         for names, needed, present in [
-            (rule_filters, "--min-confidence", self.min_confidence is not None),
+            ("contrast", "--group-by", self.group_by),
+            ("customer", "--associations or --contrast", self.associations or self.contrast),
+            ("value", "--associations", self.associations),
             ("min_weight t_norm min_exact_count", "--penalty or --penalties", self.approximate),
             ("penalty penalties merge", "--algorithm sam", self.algorithm == "sam"),
             ("spark", "--algorithm lcm", self.algorithm == "lcm"),
@@ -207,6 +241,10 @@ class Options:
                 self.approximate and self.target == "closed",
                 "Closed itemsets are not defined with penalties, since nearly every added item "
                 "changes the weighted count. Use --target all or maximal.",
+            ),
+            (
+                self.approximate and (self.associations or self.contrast),
+                "--associations and --contrast test exact counts. Mine without penalties.",
             ),
             (
                 self.approximate and self.min_confidence is not None,

@@ -68,6 +68,15 @@ def share(value: Any) -> Fraction:
     return number
 
 
+def change(value: Any) -> Fraction:
+    """A share that may be above 1."""
+    percent = isinstance(value, str) and value.strip().endswith("%")
+    try:
+        return ratio(value.strip()[:-1]) / 100 if percent else ratio(value)
+    except ValueError:
+        raise ValueError("a fraction, such as 0.3, or a percentage, such as 30%") from None
+
+
 def ratio(value: Any) -> Fraction:
     expected = "a number of at least 0"
     if (number := _bound(value, expected)) < 0:

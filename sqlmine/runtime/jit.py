@@ -27,6 +27,7 @@ Int32s = Annotated[np.ndarray, types.int32[::1]]
 UInt32s = Annotated[np.ndarray, types.uint32[::1]]
 Int64s = Annotated[np.ndarray, types.int64[::1]]
 Floats = Annotated[np.ndarray, types.float64[::1]]
+Matrix = Annotated[np.ndarray, types.int64[:, ::1]]
 # Arrow's buffers are read-only. Writable arrays pass for these too.
 ReadBytes = Annotated[np.ndarray, types.Array(types.uint8, 1, "C", readonly=True)]
 ReadInt32s = Annotated[np.ndarray, types.Array(types.int32, 1, "C", readonly=True)]

@@ -21,7 +21,7 @@ class CurrentResult:
 
     current: Run | None = None  # the run that will be replaced
     whole: bool = False  # all its views are there, with the new run's columns
-    earlier: PreviousRuns | None = None  # the runs that will stay, if they found anything
+    previous_runs: PreviousRuns | None = None  # the runs that will stay, if they found anything
 
     def has(self, fingerprint: str) -> bool:
         """Whether the current result is all there, and was mined from this content."""
@@ -35,7 +35,7 @@ def find_current(
     if not lock.has_database():
         return CurrentResult()
     with lock.open_log() as log:
-        kept = log.kept(new.name)
+        kept = log.stored_runs(new.name)
         current = kept[0] if kept else None
         if current and not workspace.options.name:
             _refuse_other_source(current, new)
@@ -45,8 +45,8 @@ def find_current(
         whole = not views.changes(current.store if current else None, result_schema)
         staying = kept[: workspace.options.keep]
         runs = [run for run in staying if run.itemsets and views.fits(run, result_schema)]
-    earlier = PreviousRuns(runs, partial(lock.open_log, read_only=True), workspace)
-    return CurrentResult(current, whole, earlier if runs else None)
+    previous_runs = PreviousRuns(runs, partial(lock.open_log, read_only=True), workspace)
+    return CurrentResult(current, whole, previous_runs if runs else None)
 
 
 def _refuse_other_source(current: Run, new: Run) -> None:

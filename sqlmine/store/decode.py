@@ -3,7 +3,6 @@
 import itertools
 import threading
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import lru_cache, partial
 
 import numpy as np
@@ -24,14 +23,6 @@ _SHORT_ITEM = 64
 _LONGEST_INDEXED_ITEM = 2000
 
 Columns = dict[str, pa.Array]
-
-
-@dataclass
-class Recounted(Mined):
-    """A run with its counts of what it no longer found."""
-
-    # By kind: group columns and items as the source has them, the counts, and N as `baskets`.
-    gone: dict[str, Spool]
 
 
 class Decoded:
@@ -60,8 +51,7 @@ class Decoded:
     def reader(self, kind: str, run_id: int) -> pa.RecordBatchReader:
         schema = self.result_schema.schema(kind)
         if kind in GONE_KINDS:
-            gone = self._mined.gone if isinstance(self._mined, Recounted) else {}
-            batches = map(partial(self._gone, schema, run_id), gone.get(kind, ()))
+            batches = map(partial(self._gone, schema, run_id), self._mined.gone.get(kind, ()))
         else:
             batches = map(partial(self._decode, kind, schema, run_id), self._pieces(kind))
         return pa.RecordBatchReader.from_batches(schema, batches)

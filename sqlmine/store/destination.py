@@ -42,7 +42,7 @@ class PendingRun:
     def __init__(self, lock: ResultLock | None, workspace: Workspace) -> None:
         self._lock, self._workspace, options = lock, workspace, workspace.options
         self.run = Run(name=storable(options.name or "result"), options=recorded_options(options))
-        self.stored = CurrentResult()
+        self.current_result = CurrentResult()
         if isinstance(given := options.penalties, str | os.PathLike):
             with suppress(OSError):  # in full, so that an export can tell that it is an input
                 file = (workspace.folder / Path(given).expanduser()).resolve(strict=True)
@@ -71,8 +71,8 @@ class PendingRun:
         """Log the start of a run whose name is taken, unless it cannot replace what is there."""
         self.run, self.result_schema = run, result_schema
         if self._lock:
-            self.stored = find_current(self._lock, run, result_schema, self._workspace)
-            self._lock.begin(run, self.stored.current)
+            self.current_result = find_current(self._lock, run, result_schema, self._workspace)
+            self._lock.begin(run, self.current_result.current)
             self._failure_needs_logging = True
 
     def publish(self, mined: Mined) -> Result:
@@ -93,12 +93,14 @@ class PendingRun:
 
     def skip(self) -> Result:
         """Record that the run leaves the current result as it is."""
-        assert self._lock and self.stored.current
+        assert self._lock and self.current_result.current
         self.run.finish(self._workspace)
         self.run.status, self._failure_needs_logging = "skipped", False
         with suppress(BusyError):  # the next run that gets the file records this one
             self._lock.record(self.run, None)
-        return StoredResult(self.stored.current, self._lock.location, self._workspace.options)
+        return StoredResult(
+            self.current_result.current, self._lock.location, self._workspace.options
+        )
 
     def record_failure(self, error: BaseException) -> None:
         if self._lock and self._failure_needs_logging:

@@ -29,7 +29,7 @@ def publish(log: RunLog, run: Run, contents: Contents, workspace: Workspace) -> 
         if run.run_id is None:
             log.add(run)
         assert run.run_id is not None
-        earlier = log.kept(run.name)
+        earlier = log.stored_runs(run.name)
         current = earlier[0].store if earlier else None
         changes = views.changes(current, contents.result_schema)
         sharing = database.ddl_blocks_readers and contents.indexable and not changes

@@ -109,7 +109,7 @@ class RunLog:
                 alter_between_readers(database, additions, workspace)
                 self._columns = list(types)
 
-    def kept(self, name: str | None = None) -> list[Run]:
+    def stored_runs(self, name: str | None = None) -> list[Run]:
         """The runs whose rows are stored, newest first. A name's first is its current run."""
         return self._fetch("store IS NOT NULL", name)
 

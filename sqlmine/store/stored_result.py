@@ -57,9 +57,9 @@ def reading(location: str, schema: str | None, workspace: Workspace) -> Iterator
 
 def kept_runs(log: RunLog, name: str) -> list[Run]:
     """The stored runs of a name that must exist, newest first."""
-    if runs := log.kept(name):
+    if runs := log.stored_runs(name):
         return runs
-    names = sorted({run.name for run in log.kept()})
+    names = sorted({run.name for run in log.stored_runs()})
     others = f" It has {', '.join(names[:20])}." if names else ""
     raise InputError(
         f"There is no result {name!r} in {log.database.label}."

@@ -15,7 +15,6 @@ from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
-from sqlmine.store.decode import Recounted
 from sqlmine.store.previous_runs import PreviousRuns
 from sqlmine.store.relations import GONE_KINDS, SIDES
 from sqlmine.store.run import Run, recorded_options
@@ -29,8 +28,8 @@ _MOST_GONE_BY_DEFINITION = 250_000
 
 def recount_vanished(
     mined: Mined, previous: PreviousRuns, source: Source, miner: Miner, workspace: Workspace
-) -> Mined:
-    """The result matters more than its diff, so if need be it goes without the counts."""
+) -> dict[str, Spool]:
+    """`Mined.gone`. A result matters more than its diff, so if need be it goes without them."""
     workspace.phase("recounting")
     found = {"itemsets": mined.itemsets, "rules": mined.rules or Spool(RULES, workspace.scratch, 0)}
     try:
@@ -51,12 +50,11 @@ def recount_vanished(
         if source.query:  # it may be the same DuckDB file, which reading has cramped
             source.query.database.rebudget(_COUNTING_SHARE)
         excluded = number(source.typed_items(workspace.options.exclude_item, "exclude_item"))
-        gone = _count(vanished, number.items, excluded, miner, workspace)
+        return _count(vanished, number.items, excluded, miner, workspace)
     # Two types of item may be stored alike, and an earlier item then not fit today's.
     except (BusyError, LimitError, pa.ArrowInvalid) as error:
         workspace.progress.warn(f"sqlmine diff will lack the counts of what is gone. {error}")
-        return mined
-    return Recounted(mined.catalog, mined.itemsets, mined.rules, gone)
+        return {}
 
 
 def _worth_counting(run: Run, kind: str, found: int, options: Options) -> bool:

@@ -4,9 +4,9 @@ from sqlmine.errors import BusyError, InputError, LimitError, RunError, SqlmineE
 
 # Lazy, so that `sqlmine --help` does not wait for Arrow, DuckDB and Numba.
 lazy from sqlmine.analysis.diff import Diff
+lazy from sqlmine.api.diff import diff
 lazy from sqlmine.api.mining import count, estimate, mine
 lazy from sqlmine.api.results import (
-    diff,
     drop,
     export,
     preview,

@@ -6,7 +6,6 @@ from typing import IO, TYPE_CHECKING, Any, Unpack
 
 import pyarrow as pa
 
-from sqlmine.analysis.diff import Diff, open_diff
 from sqlmine.analysis.preview import leading_rows
 from sqlmine.analysis.session import result_session
 from sqlmine.api.public import open_workspace, public
@@ -129,27 +128,6 @@ def preview(result: Result) -> dict[str, pa.Table]:
         result: what `mine` or `open` returned
     """
     return leading_rows(result)
-
-
-@public
-def diff(
-    name: str,
-    db: Location = DEFAULT_DATABASE,
-    schema: str | None = None,
-    *,
-    old: int | None = None,
-    new: int | None = None,
-    **options: Unpack[Resources],
-) -> Diff:
-    """Compare two stored runs of a result.
-
-    Args:
-        name, db, schema: as for `open`
-        old: a run's id; by default the run before `new`
-        new: a run's id; by default the current run
-    """
-    with open_workspace({"name": name, "db": db, "schema": schema, **options}) as workspace:
-        return open_diff(workspace, old, new)
 
 
 @public

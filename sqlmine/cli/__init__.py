@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 lazy import traceback
 
-from sqlmine.cli import mining, results, run
+from sqlmine.cli import diff, mining, results, run
 from sqlmine.cli.arguments import parse
 from sqlmine.cli.process import Process
 from sqlmine.cli.terminal import complain, explain
@@ -15,7 +15,7 @@ COMMANDS = {
     for command in (
         *(mining.mine, mining.count, mining.estimate),
         *(results.related, results.export, results.report, run.run),
-        *(results.diff, results.runs, results.drop, results.publish),
+        *(diff.diff, results.runs, results.drop, results.publish),
     )
 }
 

@@ -11,13 +11,13 @@ from sqlmine.cli.progress import Display
 from sqlmine.cli.terminal import complain, say
 from sqlmine.errors import InputError, counted
 from sqlmine.options.keywords import DEFAULT_DATABASE, Resources, Waiting
-lazy from sqlmine.cli.output import data_sink, print_json, print_rows, print_table
+lazy from sqlmine.cli.output import data_sink, print_json, print_rows
 
-_RELATED_ROWS, _DIFF_ROWS = 20, 5  # in a table
+_RELATED_ROWS = 20  # in a table
 _RUN_COLUMNS = ["run_id", "name", "status", "started_at", "baskets", "itemsets", "rules", "error"]
 
-_NAME = Argument("name", "NAME", "the name of a stored result")
-_PLACE = (
+NAME = Argument("name", "NAME", "the name of a stored result")
+PLACE = (
     Argument(
         "--db", "FILE|URL", f"the database that holds the results (default: {DEFAULT_DATABASE})"
     ),
@@ -26,7 +26,7 @@ _PLACE = (
 _GROUP = Argument(
     "--group", "COL=VALUE", "only groups with this value, or NULL (repeatable)", action="append"
 )
-_SESSION = (_NAME, *_PLACE, _GROUP, QUIET, *option_arguments(Resources))
+_SESSION = (NAME, *PLACE, _GROUP, QUIET, *option_arguments(Resources))
 
 
 def _groups(typed: Sequence[str]) -> dict[str, str | None]:
@@ -103,56 +103,6 @@ def report(name: str, group: Sequence[str] = (), quiet: bool = False, **given: A
 
 
 @command(
-    "show what is new, gone, rising or falling since an earlier run",
-    """
-    sqlmine diff weekly
-    sqlmine diff weekly --what rules --change gone --limit 50
-    sqlmine diff weekly --db postgresql://host/shop --old 12 --new 14 --format csv
-    """,
-    *(_NAME, *_PLACE),
-    Argument("--old", "RUN", "a run's id (default: the run before --new)", type=int),
-    Argument("--new", "RUN", "a run's id (default: the current run)", type=int),
-    Argument("--what", "itemsets|rules", "(default: both in a table, else itemsets)"),
-    Argument("--change", "new|gone|rising|falling", "only these (repeatable)", action="append"),
-    Argument("--limit", "N", f"rows of each change (default: {_DIFF_ROWS} in a table)"),
-    *(*FORMAT, *option_arguments(Resources)),
-)
-def diff(
-    what: str = "",
-    change: Sequence[str] = (),
-    limit: Any = None,
-    format: str = "table",
-    **given: Any,
-) -> None:
-    runs = sqlmine.diff(**given)
-    kinds = [what] if what else runs.kinds if format == "table" else ["itemsets"]
-    if format == "table":
-        tables = []
-        for kind in kinds:
-            with runs.largest(kind, change, limit or _DIFF_ROWS, brief=True) as rows:
-                tables.append(rows.read_all())
-        old, new = (
-            f"run {run.run_id} ({run.started_at:%Y-%m-%d %H:%M} UTC, "
-            f"{counted(run.baskets, 'basket')})"
-            for run in (runs.old, runs.new)
-        )
-        say(f"{runs.new.name}: from {old} to {new}.")
-        for kind, table in zip(kinds, tables, strict=True):
-            counts = (f"{n:,} {name}" for name, n in runs.counts(kind)[kind].items())
-            print(f"\n{kind.title()}: {', '.join(counts)}.")
-            if table:
-                print_table(table, "  ")
-    else:
-        with runs.largest(kinds[0], change, limit) as rows:
-            print_rows(rows, format)
-    if uncounted := sum(map(runs.uncounted, kinds)):
-        complain(
-            f"The newer run did not count {counted(uncounted, 'gone row')}, whose new_count is "
-            "therefore NULL. sqlmine count gives exact counts."
-        )
-
-
-@command(
     "list the recorded runs, also the failed ones",
     """
     sqlmine runs
@@ -160,7 +110,7 @@ def diff(
     """,
     Argument("name", "NAME", "show only the runs of this name", nargs="?"),
     Argument("--limit", "N", "show only the N newest", type=int),
-    *(*_PLACE, *FORMAT),
+    *(*PLACE, *FORMAT),
 )
 def runs(format: str = "table", **given: Any) -> None:
     log = sqlmine.runs(**given)
@@ -182,7 +132,7 @@ def runs(format: str = "table", **given: Any) -> None:
     sqlmine drop sales
     sqlmine drop weekly --db postgresql://host/shop --schema mining
     """,
-    *(_NAME, *_PLACE, *option_arguments(Waiting)),
+    *(NAME, *PLACE, *option_arguments(Waiting)),
 )
 def drop(**given: Any) -> None:
     sqlmine.drop(**given)
@@ -195,7 +145,7 @@ def drop(**given: Any) -> None:
     # after a run ended with "The result is kept in ..."
     sqlmine publish weekly --db shop.duckdb --wait 10m
     """,
-    *(_NAME, *_PLACE, *option_arguments(Waiting)),
+    *(NAME, *PLACE, *option_arguments(Waiting)),
 )
 def publish(**given: Any) -> None:
     result = sqlmine.publish(**given)

@@ -1,0 +1,28 @@
+"""The function that compares two runs of a result."""
+
+from typing import Unpack
+
+from sqlmine.analysis.diff import Diff, open_diff
+from sqlmine.api.public import open_workspace, public
+from sqlmine.options.keywords import DEFAULT_DATABASE, Location, Resources
+
+
+@public
+def diff(
+    name: str,
+    db: Location = DEFAULT_DATABASE,
+    schema: str | None = None,
+    *,
+    old: int | None = None,
+    new: int | None = None,
+    **options: Unpack[Resources],
+) -> Diff:
+    """Compare two stored runs of a result.
+
+    Args:
+        name, db, schema: as for `open`
+        old: a run's id; by default the run before `new`
+        new: a run's id; by default the current run
+    """
+    with open_workspace({"name": name, "db": db, "schema": schema, **options}) as workspace:
+        return open_diff(workspace, old, new)

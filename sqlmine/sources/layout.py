@@ -8,14 +8,17 @@ import pyarrow.compute as pc
 
 from sqlmine.errors import InputError
 from sqlmine.runtime.arrays import decoded
+from sqlmine.runtime.text import is_number
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.batches import conform, plain_type, rebatch
-from sqlmine.sources.items import is_text
+from sqlmine.sources.items import clean_text, is_text
 from sqlmine.sources.list_cells import SAMPLE_CELLS, separator_of, with_lists
 from sqlmine.sources.roles import LAYOUT_CHOICES, Roles
 from sqlmine.sources.signs import has_repeats, key_numbers
 from sqlmine.sources.stacking import columns_to_lists
 from sqlmine.sources.table import BatchStream
+
+_NUMBERS = {"weight": pa.int64(), "value": pa.float64()}
 
 
 def fixed_rows(rows: BatchStream, roles: Roles, label: str, workspace: Workspace) -> BatchStream:
@@ -51,8 +54,9 @@ def conformed(rows: BatchStream, schema: pa.Schema, origins: Mapping[str, str]) 
 
     def column(batch: pa.RecordBatch, field: pa.Field) -> pa.Array:
         name = origins.get(field.name, field.name)
-        if field.name == "weight":
-            return _whole_weights(batch[name], name)
+        if origins and field.name in _NUMBERS:
+            convert = _whole_weights if field.name == "weight" else _finite_numbers
+            return convert(decoded(conform(batch[name], plain_type(batch[name].type))), name)
         return conform(batch[name], field.type)
 
     batches = (
@@ -82,22 +86,37 @@ def fixed_schema(given: pa.Schema, roles: Roles, label: str) -> pa.Schema:
             f"Column {origins['item']!r} of {label} holds no lists, and nothing says which rows "
             f"form a basket. {LAYOUT_CHOICES}"
         )
-    if types.pop("weight", None) is not None:
-        types["weight"] = pa.int64()
-    return pa.schema(types)
+    if "value" in types and pa.types.is_list(types["item"]):
+        raise InputError(
+            f"--value needs one item a row, and a row of {label} holds several. Unpivot it, and "
+            "pass --basket COL --item COL."
+        )
+    return pa.schema({role: _NUMBERS.get(role, kind) for role, kind in types.items()})
 
 
-def whole_weight_error(name: str, found: str) -> InputError:
+def number_error(role: str, name: str, found: str) -> InputError:
+    wanted = "a whole number" if role == "weight" else "a finite number, written as in 1234.5"
     return InputError(
-        f"--weight must be a whole number, and column {name!r} holds something else: {found}. "
-        "Round it, or name another column."
+        f"--{role} must be {wanted}, and column {name!r} holds something else: {found}. "
+        "Convert it, or name another column."
     )
 
 
+def _finite_numbers(column: pa.Array, name: str) -> pa.Array:
+    if not is_number(column.type):
+        column = clean_text(column.cast(pa.string()))
+    try:
+        column = column.cast(pa.float64(), safe=False)
+    except pa.ArrowInvalid as error:
+        raise number_error("value", name, str(error)) from None
+    if len(endless := column.filter(pc.is_inf(column))):
+        raise number_error("value", name, str(endless[0]))
+    return pc.if_else(pc.is_nan(column), pa.nulls(1, column.type)[0], column)
+
+
 def _whole_weights(column: pa.Array, name: str) -> pa.Array:
-    column = decoded(column)
     if pa.types.is_temporal(column.type):
-        raise whole_weight_error(name, str(column.type))
+        raise number_error("weight", name, str(column.type))
     if is_text(column.type):
         # Spreadsheets write 2 as 2.0 or 2.00; with three zeros it could be two thousand.
         column = pc.replace_substring_regex(
@@ -106,4 +125,4 @@ def _whole_weights(column: pa.Array, name: str) -> pa.Array:
     try:
         return column.cast(pa.int64())
     except pa.ArrowException as error:
-        raise whole_weight_error(name, str(error)) from None
+        raise number_error("weight", name, str(error)) from None

@@ -8,10 +8,11 @@ import pyarrow as pa
 
 from sqlmine.engines import Database, literal, quote
 from sqlmine.errors import InputError, did_you_mean
+from sqlmine.runtime.text import is_number
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import item_columns, signs
 from sqlmine.sources.batches import plain_schema
-from sqlmine.sources.layout import fixed_schema, whole_weight_error
+from sqlmine.sources.layout import fixed_schema, number_error
 from sqlmine.sources.list_cells import BRACKETS, SAMPLE_CELLS, separator_of
 from sqlmine.sources.query_files import QueryFiles
 from sqlmine.sources.roles import Roles
@@ -115,13 +116,8 @@ def fixed_query(relation: Relation, roles: Roles, workspace: Workspace) -> tuple
     if roles.spread or separator:
         schema = schema.set(schema.names.index(name), pa.field(name, _TEXTS))
     fixed = fixed_schema(schema, roles, relation.label)
-    if weight := roles.singles.get("weight"):
-        if pa.types.is_integer(schema.field(weight).type):
-            columns["weight"] = f"CAST({quote(weight)} AS bigint)"
-        else:
-            columns["weight"] = database.sql("sources/whole_weight", value=quote(weight))
-            if (fault := first_fault(used, quote(weight), columns["weight"])) is not None:
-                raise whole_weight_error(weight, repr(fault))
+    for role in roles.singles.keys() & {"weight", "value"}:
+        columns[role] = _number(used, schema.field(roles.singles[role]), role)
     if options.algorithm == "sam" and roles.keys and not options.time:
         keys = ", ".join(map(quote, roles.keys))
         for group in roles.groups:
@@ -165,6 +161,22 @@ def _used_columns(relation: Relation, roles: Roles, where: str | None) -> Query:
             [(sql_type,)] = _fetch(plain, "type_name", value=value)
             columns[field.name] += cast_to_text(sql_type)
     return select(columns)
+
+
+def _number(used: Query, column: pa.Field, role: str) -> str:
+    """An expression for the weight or the value. A cell that is no such number is refused."""
+    given, is_text = quote(column.name), not is_number(column.type)
+    if pa.types.is_integer(column.type):
+        return f"CAST({given} AS {'bigint' if role == 'weight' else 'double precision'})"
+    if role == "weight":
+        number = used.database.sql("sources/whole_weight", value=given)
+    else:
+        text = f"nullif(lower(trim(CAST({given} AS text))), '')"
+        given = f"nullif({text if is_text else f'CAST({given} AS double precision)'}, 'nan')"
+        number = used.database.sql("sources/number", value=given, text=is_text)
+    if (fault := first_fault(used, given, number)) is not None:
+        raise number_error(role, column.name, repr(fault))
+    return number
 
 
 def _separator(used: Query, roles: Roles, relation: Relation, workspace: Workspace) -> str | None:

@@ -16,7 +16,7 @@ LAYOUT_CHOICES = (
 )
 BY_COLUMN = ("onehot", "wide")  # the layouts whose items are named after columns
 # Options that name one column, which a `Source` then has under the option's name.
-_SINGLE_ROLES = ("time", "weight")
+_SINGLE_ROLES = ("time", "weight", "customer", "value")
 
 
 @dataclass(frozen=True)
@@ -126,6 +126,8 @@ def assign_roles(
         raise InputError(
             f"The layout of {label} is not clear. {LAYOUT_CHOICES} Its columns are {listed(names)}."
         )
+    if options.time and options.customer and singles["customer"] not in keys:
+        raise InputError("A window may hold several customers. Pass --customer as --basket too.")
     if items[0] in keys:
         raise InputError(f"{items[0]!r} cannot be both --basket and --item. Change one of them.")
     return Roles(groups, keys, singles, items, layout if layout in BY_COLUMN or items[1:] else None)

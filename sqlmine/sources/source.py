@@ -24,7 +24,6 @@ class Query:
     database: Database
     sql: str
     values: dict[str, object]
-    frozen: bool = False  # it reads a private copy, so it gives the same rows each time
 
 
 @dataclass
@@ -48,8 +47,9 @@ class Source:
     """Rows under fixed column names, whatever the format and layout were.
 
     Columns: `group_0`, ... for --group-by; `basket_0`, ... for the basket key; `item`; and with
-    --weight, `weight` (int64). With a key, `item` is a scalar or a list and a basket may be spread
-    over any rows. Without one, `item` is a list and each row is a basket; a NULL list is empty.
+    their options, `weight` (int64), `customer` (any scalar) and `value` (finite float64).
+    With a key, `item` is a scalar or a list and a basket may be spread over any rows. Without one,
+    `item` is a list and each row is a basket; a NULL list is empty.
     Nothing is dropped or checked here that depends on baskets: NULLs and repeats pass through.
     """
 
@@ -72,11 +72,6 @@ class Source:
     @property
     def basket_columns(self) -> list[str]:
         return [f"basket_{position}" for position in range(len(self.basket_names))]
-
-    @property
-    def row_number(self) -> str:
-        """A basket key for the head of a SELECT list, if the source has none."""
-        return "" if self.basket_names else "row_number() OVER () AS basket_0,"
 
     @property
     def has_lists(self) -> bool:

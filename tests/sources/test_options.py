@@ -116,6 +116,45 @@ def test_signs_refuse_in_every_format_and_their_advice_is_right(
         assert baskets(given, **place, **suggested(refusal.value)) == bag(*WANTED), given
 
 
+def in_every_format(columns, location, folder):
+    """Each source that holds these columns, with the options that say where it is."""
+    table = pa.table(columns)
+    with connect(location) as database:
+        database.create_table("t", table.schema)
+        database.insert("t", table.to_reader())
+    yield "t", {"db": location}
+    for given in as_files_and_frames(table, folder) if location.endswith("duckdb") else ():
+        yield given, {}
+
+
+def test_customers_and_values(location, tmp_path):
+    columns = {
+        "order_id": [1, 1, 2, 3],
+        "sku": ["a", "b", "a", "c"],
+        "who": ["ann", "ann", None, "Ann"],
+        "real": [1.5, None, float("nan"), -2.0],
+        "text": [" 1.5", "", "NaN", "-2E0"],
+        "word": ["1", "1,5", "2", "3"],
+        "endless": ["1", "inf", "2", "3"],
+    }
+    for given, place in in_every_format(columns, location, tmp_path):
+        options = {**LONG, **place, "associations": True, "customer": "who"}
+        for value in ("real", "text"):
+            found = [(row["customer"], row["value"]) for row in rows(given, value=value, **options)]
+            assert found == [("ann", 1.5), ("ann", None), (None, None), ("Ann", -2)], given
+        for more, message in [
+            ({"value": "word"}, "1,5"),
+            ({"value": "endless"}, "inf"),
+            ({"value": "real", "item_separator": ";"}, "one item a row"),
+            ({"time": "order_id", "window": "2s"}, "--customer as --basket"),
+        ]:
+            with pytest.raises(InputError, match=message):
+                rows(given, **options, **more)
+        options |= {"basket": "who", "time": "order_id", "window": "2s", "step": "1s"}
+        events = rows(given, value="real", **options)
+        assert [row["value"] for row in events if row["customer"] == "Ann"] == [-2, -2]
+
+
 SALES = """order_id,sku,Unit Qty,price,day
 1,007,10,9.5,2024-01-05 10:00
 1,7,9,10,2024-02-01

@@ -28,6 +28,7 @@ def rules(
     min_confidence,
     min_lift=0,
     max_p_value=None,
+    antecedent=(),
     consequent=(),
     max_consequent_size=1,
     non_redundant=False,
@@ -48,6 +49,8 @@ def rules(
         for head in proper_parts(itemset):
             body = tuple(item for item in itemset if item not in head)
             if len(head) > max_consequent_size or (consequent and set(head) - set(consequent)):
+                continue
+            if antecedent and set(body) - set(antecedent):
                 continue
             own, counts = confidence(body, head), (total, count(body), count(head))
             if own < Fraction(str(min_confidence)) or own * n / counts[2] < Fraction(str(min_lift)):

@@ -11,12 +11,8 @@ from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options import values
 from sqlmine.options.values import MIB, duration, one_of, several, share, text, whole
 
-ITEM_OPTIONS = (
-    "require_item",
-    "exclude_item",
-    "antecedent",
-    "consequent",
-)  # their values are items
+# Their values are items.
+ITEM_OPTIONS = ("require_item", "exclude_item", "antecedent", "consequent")
 LEAST_MEMORY = 512 * MIB
 _RULE_FILTERS = {
     "min_lift",
@@ -249,7 +245,7 @@ class Options:
             (
                 self.approximate and self.min_confidence is not None,
                 "Rules need exact counts: a ratio of weighted counts is no confidence. "
-                "Drop --min-confidence, or mine without penalties.",
+                "Drop --min-confidence and the other rule options, or mine without penalties.",
             ),
         ]:
             if conflict:

@@ -5,6 +5,7 @@ RULE_OPTIONS = {
     "min_confidence": [0, 0.3, 0.5, 0.6, 0.8, 1],
     "min_lift": [1, 1.2],
     "max_p_value": [0.2, 0.5],
+    "antecedent": [["b"], ["a", "c", "d", "e"]],
     "consequent": [["a"], ["b", "c", "f"]],
     "max_consequent_size": [2, 9],
     "non_redundant": [True],

@@ -55,10 +55,14 @@ def derived(baskets, weights=None, itemsets=None, miner=None, **options):
         staged = Spool(ITEMSETS, workspace.scratch, 1000)
         for batch in pa.Table.from_pylist(rows, ITEMSETS).to_batches(25):
             staged.append(batch)
-        named = pa.array(workspace.options.consequent) if "consequent" in options else None
+        named = {
+            f"{side}s": pa.array(getattr(workspace.options, side))
+            for side in ("antecedent", "consequent")
+            if side in options
+        }
         rules = [
             row
-            for batch in derive_rules(staged, miner.catalog, miner, workspace, named)
+            for batch in derive_rules(staged, miner.catalog, miner, workspace, **named)
             for row in batch.to_pylist()
         ]
     found = {
@@ -114,6 +118,15 @@ def test_long_antecedents_are_sieved_rightly(seed):
     options = {"min_confidence": 0, "non_redundant": True, "min_size": 1 + seed}
     expected = naive_rules.rules(baskets, **options)
     assert max(len(antecedent) for antecedent, _ in expected) > 4
+    assert derived(baskets, **options) == expected
+
+
+@pytest.mark.parametrize("most", [1, 2, 9])
+def test_items_that_antecedents_may_not_hold_are_concluded(most):
+    baskets = random_baskets(random.Random(most))
+    options = {"min_confidence": 0.3, "antecedent": ["b", "e"], "max_consequent_size": most}
+    expected = naive_rules.rules(baskets, **options)
+    assert {antecedent for antecedent, _ in expected} == {("b",), ("e",), ("b", "e")}
     assert derived(baskets, **options) == expected
 
 

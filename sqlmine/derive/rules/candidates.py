@@ -43,6 +43,14 @@ class RuleCandidates(NamedTuple):
         by_side = (antecedent - 1, consequent + 1, antecedent + consequent - 1)
         return by_side[side].take(self.row)
 
+    def marked_in_antecedent(self, marked: np.ndarray) -> np.ndarray:
+        """By move: how many of the codes that stay in the antecedent are marked."""
+        if not marked.any():
+            return np.zeros(len(self.row), np.int8)
+        places = np.flatnonzero(marked[self.antecedents])
+        by_rule = np.diff(np.searchsorted(places, self.antecedent_offsets))
+        return by_rule.take(self.row) - marked.take(self.item)
+
     def lists(self, side: int) -> pa.ListArray:
         offsets = np.zeros(len(self.row) + 1, np.int32)
         np.cumsum(self.sizes(side), out=offsets[1:])

@@ -37,32 +37,33 @@ def derive_rules(
     catalog: Catalog,
     counter: ItemsetCounter,
     workspace: Workspace,
+    antecedents: pa.Array | None = None,
     consequents: pa.Array | None = None,
 ) -> Spool:
     """Every rule that splits one of `itemsets` and passes the options, as `RULES` batches.
 
-    `consequents` holds the items of --consequent, in the source's type.
+    `antecedents` and `consequents` hold the items that those options name, in the source's type.
     """
     options = workspace.options
     workspace.phase("rules", itemsets.rows)
     prepare_kernels(workspace.progress)
-    movable = np.ones(len(catalog.items), np.bool_)
-    if consequents is not None:
-        movable = among(catalog.items, consequents)
-    if options.max_consequent_size > 1:
-        refuse_explosion(itemsets, movable, catalog, counter, options)
-    search = _Search(
-        SubsetCounts(itemsets, catalog, counter, workspace), movable, catalog, workspace
+    may_stay, movable = (
+        np.ones(len(catalog.items), np.bool_) if named is None else among(catalog.items, named)
+        for named in (antecedents, consequents)
     )
+    if options.max_consequent_size > 1:
+        refuse_explosion(itemsets, may_stay, movable, catalog, counter, options)
+    counts = SubsetCounts(itemsets, catalog, counter, workspace)
+    search = _Search(counts, may_stay, movable, catalog, workspace)
     rules = CappedSpool(RULES, Limit(catalog, options, candidates=False), workspace, share=8)
     batches = range(len(itemsets))
     if not options.non_redundant:
         search.run(_AsSeeds(itemsets, batches), rules.append)
         return rules
     # Rules take room while they wait for the check, so make few at a time where that is free.
-    stride = _BATCHES_CHECKED_TOGETHER if search.counts.at_hand else len(batches) + 1
+    stride = _BATCHES_CHECKED_TOGETHER if counts.at_hand else len(batches) + 1
     for start in batches[::stride]:
-        check = RedundancyCheck(search.counts, catalog, workspace)
+        check = RedundancyCheck(counts, catalog, workspace)
         search.run(_AsSeeds(itemsets, batches[start : start + stride]), check.append)
         for survivors in check.survivors():
             rules.append(survivors)
@@ -88,12 +89,17 @@ class _AsSeeds:
 
 class _Search:
     def __init__(
-        self, counts: SubsetCounts, movable: np.ndarray, catalog: Catalog, workspace: Workspace
+        self,
+        counts: SubsetCounts,
+        may_stay: np.ndarray,
+        movable: np.ndarray,
+        catalog: Catalog,
+        workspace: Workspace,
     ) -> None:
-        self._catalog, self._movable = catalog, movable
+        self._catalog, self._must_move, self._movable = catalog, ~may_stay, movable
         self._workspace, self._options = workspace, workspace.options
         self._fisher = FisherTest(int(catalog.baskets.max(initial=0)))
-        self.counts = counts
+        self._counts = counts
 
     def run(self, itemsets: _AsSeeds, sink: Sink) -> None:
         size, seeds = 1, self._grow(itemsets, 1, sink)
@@ -111,18 +117,22 @@ class _Search:
         ) -> None:
             count = candidates.column(batch, "count")
             confident = at_least([count], [counts[0]], self._options.min_confidence or 0)
-            for piece in candidates.pieces(np.flatnonzero(confident)):
+            moves_needed = candidates.marked_in_antecedent(self._must_move)
+            for piece in candidates.pieces(np.flatnonzero(confident & (moves_needed == 0))):
                 self._workspace.check()
                 chosen = candidates.select(piece)
                 consequent = counts[1][piece] if size > 1 else self._catalog.count.take(chosen.item)
                 self._report(chosen, [count[piece], counts[0][piece], consequent], sink)
-                if size < self._options.max_consequent_size:
+            if moves_left := self._options.max_consequent_size - size:
+                hopeful = confident & (moves_needed <= moves_left)
+                for piece in candidates.pieces(np.flatnonzero(hopeful)):
+                    chosen = candidates.select(piece)
                     next_seeds.append(_batch(_SEEDS, chosen, [count[piece], chosen.item]))
             if size == 1:
                 self._workspace.progress.advance(len(batch))
 
         sides = (ANTECEDENT, CONSEQUENT) if size > 1 else (ANTECEDENT,)
-        self.counts.answer(SubsetRequest(seeds, self._movable, sides), judge)
+        self._counts.answer(SubsetRequest(seeds, self._movable, sides), judge)
         return next_seeds
 
     def _report(self, candidates: RuleCandidates, columns: list[np.ndarray], sink: Sink) -> None:

@@ -64,6 +64,7 @@ class CappedSpool(Spool):
 
 def refuse_explosion(
     itemsets: Spool,
+    may_stay: np.ndarray,
     movable: np.ndarray,
     catalog: Catalog,
     counter: ItemsetCounter,
@@ -81,7 +82,8 @@ def refuse_explosion(
     def consequents(items: int) -> int:
         return sum(math.comb(items, size) for size in range(1, min(items, most_items, 64) + 1))
 
-    longest = heapq.nlargest(_PROBED_ITEMSETS, _longest(itemsets), key=lambda pair: len(pair[0]))
+    unrestricted = (pair for pair in _longest(itemsets) if may_stay[pair[0]].all())
+    longest = heapq.nlargest(_PROBED_ITEMSETS, unrestricted, key=lambda pair: len(pair[0]))
     if sum(consequents(int(movable[codes].sum())) for codes, _ in longest) <= limit.most:
         return
     probes = []

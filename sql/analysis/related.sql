@@ -1,36 +1,58 @@
--- Reads: a result's itemsets, items and groups. Writes nothing.
--- Gives each item that is stored with all the given ones, as the rule "given → item".
+-- Reads: a result's itemsets, items, groups and associations. Writes nothing.
+-- Gives each other_item that is stored with all the given items, as the rule "given → other_item".
+-- With no given items, every item is given in turn.
 -- A set occurs at least as often as each stored superset, and exactly as often as its closure.
--- The three counts meet by grouping, since a join would lose the NULL group.
-WITH sightings AS (
-    SELECT {groups} unnest(items) AS item, count AS sqlmine_together,
-        CAST(NULL AS BIGINT) AS sqlmine_alone, CAST(NULL AS BIGINT) AS baskets
+-- The counts meet by grouping, since a join would lose the NULL group.
+WITH supersets AS (
+    SELECT {groups} items, count,
+        CAST(NULL AS DOUBLE PRECISION) AS sqlmine_evidence,
+        CAST(NULL AS DOUBLE PRECISION) AS sqlmine_strength
     FROM itemsets
-    WHERE {chosen} AND size <= {longest} AND items @> ARRAY[{given}]
+    WHERE {chosen} AND size <= {longest}
+        AND items @> ARRAY[{given}]  -- if given
+    UNION ALL  -- if tested
+    SELECT {groups} items, count, evidence, strength FROM associations  -- if tested
+    WHERE {chosen} AND size = {size}  -- if tested
+        AND items @> ARRAY[{given}]  -- if tested and given
+), sightings AS (
+    SELECT {groups} item, unnest(items) AS sqlmine_other, count, sqlmine_evidence, sqlmine_strength,
+        CAST(NULL AS BIGINT) AS sqlmine_alone, CAST(NULL AS BIGINT) AS baskets
+    FROM (
+        SELECT *, (ARRAY[{given}])[1] AS item FROM supersets  -- if given
+        SELECT *, unnest(items) AS item FROM supersets  -- if not given
+    ) AS by_item
     UNION ALL
-    SELECT {groups} item, NULL, count, NULL FROM items WHERE {chosen}
+    SELECT {groups} NULL, item, NULL, NULL, NULL, count, NULL FROM items WHERE {chosen}
     UNION ALL
-    SELECT {groups} NULL, NULL, NULL, baskets FROM groups WHERE {chosen}
+    SELECT {groups} NULL, NULL, NULL, NULL, NULL, NULL, baskets FROM groups WHERE {chosen}
 ), counted AS (
-    SELECT {groups} item, max(sqlmine_together) AS sqlmine_together,
-        max(sqlmine_alone) AS sqlmine_alone, max(baskets) AS baskets
+    SELECT {groups} item, sqlmine_other, max(count) AS count,
+        max(sqlmine_evidence) AS sqlmine_evidence, max(sqlmine_strength) AS sqlmine_strength,
+        max(max(sqlmine_alone)) OVER (PARTITION BY {groups} sqlmine_other) AS sqlmine_alone,
+        max(max(baskets)) OVER ({by_group}) AS baskets
     FROM sightings
-    GROUP BY {groups} item
-    HAVING max(sqlmine_together) > 0 OR item IS NULL
+    GROUP BY {groups} item, sqlmine_other
 ), measured AS (
-    SELECT {groups} item, sqlmine_together AS count,
-        CAST(sqlmine_alone AS DOUBLE PRECISION) / max(baskets) OVER its_group AS support,
-        CAST(sqlmine_together AS DOUBLE PRECISION)
-            / max({given_count}) FILTER (WHERE item IN ({given})) OVER its_group AS confidence
+    SELECT *, CAST(sqlmine_alone AS DOUBLE PRECISION) / baskets AS support,
+        CAST(count AS DOUBLE PRECISION) / max({given_count})
+            FILTER (WHERE sqlmine_other = item) OVER (PARTITION BY {groups} item) AS confidence
     FROM counted
-    WINDOW its_group AS ({partition})
+    WHERE count > 0
+), scored AS (
+    SELECT *, sign(lift - 1) * count * (ln(lift) - 1 + 1 / lift) AS sqlmine_relevance
+    FROM (SELECT *, confidence / support AS lift FROM measured) AS lifted
+    WHERE count >= {min_count}
+        AND sqlmine_other NOT IN ({given})  -- if given
+        AND sqlmine_other <> item  -- if not given
 ), ranked AS (
     SELECT *, count(*) OVER () AS sqlmine_total,
-        row_number() OVER ({partition} ORDER BY {by} DESC, count DESC, item) AS sqlmine_rank
-    FROM (SELECT *, confidence / support AS lift FROM measured) AS lifted
-    WHERE item NOT IN ({given})
+        row_number() OVER (
+            PARTITION BY {groups} item ORDER BY {ranking}, count DESC, sqlmine_other
+        ) AS sqlmine_rank
+    FROM scored
 )
-SELECT {groups} item, count, confidence, lift, sqlmine_total
+SELECT {groups} item, sqlmine_other, count, confidence, lift, sqlmine_strength,
+    sqlmine_evidence, sqlmine_relevance, sqlmine_rank, sqlmine_total
 FROM ranked
 WHERE sqlmine_rank <= {limit}
-ORDER BY {groups} sqlmine_rank
+ORDER BY {groups} sqlmine_rank  -- if given

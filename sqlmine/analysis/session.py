@@ -29,7 +29,7 @@ class ResultSession:
         self, result: Result, database: Database, workspace: Workspace, group: Mapping[str, Any]
     ) -> None:
         self.result, self.database, self.workspace, self.group = result, database, workspace, group
-        self._values: dict[str, object] = {}
+        self.values: dict[str, object] = {}  # those that `bind` has named
         self.columns = database.columns("itemsets")
         self.item_type: pa.DataType = self.columns.field("items").type.value_type
         groups = "".join(f"{quote(name)}, " for name in result.group_names)
@@ -38,13 +38,13 @@ class ResultSession:
 
     def bind(self, value: pa.Scalar) -> str:
         """SQL that stands for this value in every later step."""
-        name = f"value_{len(self._values)}"
-        self._values[name] = value.as_py()
+        name = f"value_{len(self.values)}"
+        self.values[name] = value.as_py()
         return f"CAST(${name} AS {self.database.type_name(value.type)})"
 
     def stream(self, step: str, **fragments: object) -> pa.RecordBatchReader:
         sql = self.steps.select(step, **fragments)
-        return self.database.stream(sql, self._values, batch_rows=_BATCH_ROWS)
+        return self.database.stream(sql, self.values, batch_rows=_BATCH_ROWS)
 
     def table(self, step: str, **fragments: object) -> pa.Table:
         return self.stream(step, **fragments).read_all()
@@ -65,7 +65,7 @@ class ResultSession:
                 condition = f"{quote(name)} = {self.bind(typed_items([value], kind)[0])}"
             except InputError:
                 condition = "FALSE"
-        if not self.database.fetch(f"SELECT 1 FROM groups WHERE {condition} LIMIT 1", self._values):
+        if not self.database.fetch(f"SELECT 1 FROM groups WHERE {condition} LIMIT 1", self.values):
             raise InputError(
                 f"No group of {self.result.name!r} has {name} = {value!r}. "
                 f"They are listed in {self.result.relation('groups')}."

@@ -49,7 +49,8 @@ def related(
     result: Result | str,
     items: Any,
     *,
-    by: str = "lift",
+    by: str = "relevance",
+    min_count: int | None = None,
     limit: int | None = None,
     db: Location = DEFAULT_DATABASE,
     schema: str | None = None,
@@ -62,14 +63,15 @@ def related(
     Args:
         result: a `Result`, or the name of a stored one
         items: one item or a list
-        by: the ranking: lift, confidence or count
+        by: the ranking: relevance, count, confidence or lift
+        min_count: least number of baskets that hold an item with the given ones
         limit: most rows for each group; the table's metadata `rows` tells how many there are
         db, schema: as for `open`
         group: only the groups with these values, such as {"store": 5}
         progress: as for `mine`
     """
     with result_session(result, db, schema, group, open_workspace(options, progress)) as session:
-        return find_related(session, items, by, limit)
+        return find_related(session, items, by, limit, min_count)
 
 
 @public

@@ -43,7 +43,8 @@ def _groups(typed: Sequence[str]) -> dict[str, str | None]:
     """,
     *_SESSION,
     Argument("items", "ITEM", "items that are in the basket", nargs="+"),
-    Argument("--by", "lift|confidence|count", "ranking (default: lift)"),
+    Argument("--by", "NAME", "rank by relevance (the default), count, confidence or lift"),
+    Argument("--min-count", "N", "least number of baskets with the given items and this one"),
     Argument("--limit", "N", f"most rows a group (default: {_RELATED_ROWS} in a table, else all)"),
     *FORMAT,
 )
@@ -56,7 +57,8 @@ def related(
         rows = sqlmine.related(name, group=_groups(group), progress=progress, **given)
     print_rows(rows, format)
     if not (total := int(rows.schema.metadata[b"rows"])):
-        complain("No stored itemset holds these items and another. Mine with a lower threshold.")
+        cure = "Lower --min-count" if "min_count" in given else "Mine with a lower threshold"
+        complain(f"No stored itemset holds these items and another. {cure}.")
     elif shortened and rows.num_rows < total:
         complain(f"Showing {rows.num_rows:,} of {total:,} rows. For more, raise --limit.")
 

@@ -9,6 +9,9 @@ import pyarrow as pa
 import pytest
 
 import sqlmine
+from sqlmine.analysis.related import partners_sql
+from sqlmine.analysis.session import result_session
+from sqlmine.api.public import open_workspace
 from tests import commands, naive
 from tests.analysis.conftest import AWKWARD, mine_groups
 
@@ -40,7 +43,7 @@ def test_figures_are_exact_or_named_as_bounds(options, location):
         with warnings.catch_warnings(
             record=True, action="always", category=sqlmine.SqlmineWarning
         ) as warned:
-            table = sqlmine.related(result, sorted(given))
+            table = sqlmine.related(result, sorted(given), by="lift")
         rows = table.to_pylist()
         for store, baskets in groups.items():
             least = min(naive.itemsets(baskets, min_count=6, **options).values())
@@ -108,9 +111,36 @@ def test_ranking_limit_and_group():
     def best(**options):
         return sqlmine.related(result, "a", limit=1, **options)["item"].to_pylist()
 
-    assert best() == ["rare", "z"]
+    assert best(by="lift") == ["rare", "z"]
+    assert best(by="lift", min_count=2) == ["common"]
     assert best(by="confidence", group={"store": "x"}) == ["common"]
     assert best(group={"store": None}) == ["z"]
+
+
+def test_neither_a_fluke_nor_a_bestseller_comes_first():
+    baskets = [["cake", "frosting", "milk"]] * 20 + [["cake", "milk"]] * 9 + [["cake", "fluke"]]
+    baskets += [["frosting"]] * 10 + [["milk"]] * 200 + [["cake", "beer"]] + [["beer"]] * 100
+    result = sqlmine.mine(baskets, min_count=1)
+    first = [sqlmine.related(result, "cake", by=by)["item"][0].as_py() for by in ("lift", "count")]
+    assert first == ["fluke", "milk"]
+    ranked = sqlmine.related(result, "cake")["item"].to_pylist()
+    assert (ranked[0], ranked[-1]) == ("frosting", "beer")
+
+
+@pytest.mark.parametrize("target", ["all", "closed", "maximal"])
+@pytest.mark.filterwarnings("ignore::sqlmine.SqlmineWarning")
+def test_all_items_at_once_get_the_partners_that_each_gets_alone(target, location):
+    rng = random.Random(target)
+    groups = {store: random_baskets(rng) for store in (None, 5)}
+    result = mine_groups(groups, min_count=6, target=target, out=location)
+    with result_session(result, "", None, None, open_workspace({})) as session:
+        query = f"SELECT * FROM ({partners_sql(session, 3)[0]}) AS p ORDER BY store, sqlmine_rank"
+        rows = session.database.stream(query).read_all().to_pylist()
+    for item in "ad":
+        own = [row for row in rows if row["item"] == item]
+        columns = ("store", "sqlmine_other", "count", "confidence", "lift")
+        alone = sqlmine.related(result, item, limit=3).to_pylist()
+        assert [[row[name] for name in columns] for row in own] == [[*r.values()] for r in alone]
 
 
 def test_command_line():

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sqlmine.runtime.intrinsics import indexes, prefetch
-from sqlmine.runtime.jit import Int32s, Int64s, inline, kernel, view
+from sqlmine.runtime.jit import Int32s, Int64s, inline, kernel, step, view
 
 DROPPED = -1
 GOLDEN = -0x61C8864680B583EB  # 2**64 divided by the golden ratio: multiplying by it spreads bits
@@ -58,7 +58,7 @@ def occurrences_of(rows: Rows, item_count: int) -> Occurrences:
     return occurrences
 
 
-@kernel
+@step
 def slots_for(entries: int) -> int:
     """The size of a hash table that stays at most half full."""
     slots = 16

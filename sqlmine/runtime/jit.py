@@ -1,151 +1,151 @@
-"""How kernels are typed, compiled and cached.
+"""How kernels are declared and called.
 
-Kernels allocate nothing, so they are compiled without reference counting.
+Numba compiles a kernel in a process of its own (`compiler/`), to machine code that is cached on
+disk. A run only loads that code (`machine_code.py`), and so never waits for Numba's import.
 """
 
-import gc
-import hashlib
+import ctypes
 import inspect
-import sys
+import struct
 import threading
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future
-from contextlib import contextmanager
-from functools import cache
-from pathlib import Path
-from typing import Annotated, Any, TypeAliasType, cast, get_type_hints
+from functools import cached_property
+from typing import Annotated, Any, NamedTuple, TypeAliasType, cast, get_args, get_type_hints
 
-import numba
 import numpy as np
-from numba.core import types
 
 from sqlmine.runtime.progress import Progress
-from sqlmine.runtime.scratch import cache_folder
+lazy from sqlmine.runtime.machine_code import load_kernels
 
-Bytes = Annotated[np.ndarray, types.uint8[::1]]
-Int32s = Annotated[np.ndarray, types.int32[::1]]
-UInt32s = Annotated[np.ndarray, types.uint32[::1]]
-Int64s = Annotated[np.ndarray, types.int64[::1]]
-Floats = Annotated[np.ndarray, types.float64[::1]]
-Matrix = Annotated[np.ndarray, types.int64[:, ::1]]
+
+class Array(NamedTuple):
+    """The type of a contiguous array that is passed to a kernel."""
+
+    dtype: np.dtype
+    dimensions: int = 1
+    written: bool = True
+
+
+Bytes = Annotated[np.ndarray, Array(np.dtype(np.uint8))]
+Int32s = Annotated[np.ndarray, Array(np.dtype(np.int32))]
+UInt32s = Annotated[np.ndarray, Array(np.dtype(np.uint32))]
+Int64s = Annotated[np.ndarray, Array(np.dtype(np.int64))]
+Floats = Annotated[np.ndarray, Array(np.dtype(np.float64))]
+Matrix = Annotated[np.ndarray, Array(np.dtype(np.int64), dimensions=2)]
 # Arrow's buffers are read-only. Writable arrays pass for these too.
-ReadBytes = Annotated[np.ndarray, types.Array(types.uint8, 1, "C", readonly=True)]
-ReadInt32s = Annotated[np.ndarray, types.Array(types.int32, 1, "C", readonly=True)]
-ReadInt64s = Annotated[np.ndarray, types.Array(types.int64, 1, "C", readonly=True)]
+ReadBytes = Annotated[np.ndarray, Array(np.dtype(np.uint8), written=False)]
+ReadInt32s = Annotated[np.ndarray, Array(np.dtype(np.int32), written=False)]
+ReadInt64s = Annotated[np.ndarray, Array(np.dtype(np.int64), written=False)]
 
-_SCALARS = {int: types.int64, bool: types.boolean, float: types.float64}
-_COMPILER = {"nogil": True, "error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
-
-_waiting: list[Any] = []
+# Numba's options for each function that it is to compile.
+DECLARED: dict[Callable[..., Any], dict[str, Any]] = {}
+KERNELS: list[Kernel] = []
+# A kernel gets the address of its arguments three times: as pointers, integers and floats.
+_ENTRY = ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_void_p, ctypes.c_void_p)
 _preparing = threading.Lock()
 
 
 def kernel[F: Callable[..., Any]](function: F) -> F:
-    """A function that Python calls; it is compiled once and cached on disk."""
-    with _configured("CACHE_DIR", str(_cache_for(function.__module__))):
-        _waiting.append(dispatcher := _njit(function, cache=True))
-    return dispatcher
+    """A function that Python calls. Its annotations are its compiled signature."""
+    KERNELS.append(declared := Kernel(function))
+    DECLARED[declared] = {}
+    return cast(F, declared)
 
 
 def step[F: Callable[..., Any]](function: F) -> F:
-    """A function that only kernels call."""
-    return _njit(function, no_cpython_wrapper=True)
+    """A function that kernels call."""
+    DECLARED[function] = {}
+    return function
 
 
 def inline[F: Callable[..., Any]](function: F) -> F:
     """A step so hot that passing its arguments would cost more than its work."""
-    return _njit(function, no_cpython_wrapper=True, forceinline=True)
+    DECLARED[function] = {"forceinline": True}
+    return function
 
 
 def view[F: Callable[..., Any]](function: F) -> F:
     """A step that returns part of an array, which Numba allows only if it is pasted in."""
-    return _njit(function, inline="always")
+    DECLARED[function] = {"inline": "always"}
+    return function
 
 
 def prepare_kernels(progress: Progress) -> None:
-    """Load or compile the imported kernels for their annotated types, and for no others.
-
-    Call it before sizing buffers, since the compiler needs memory too.
-    """
-    if not _waiting:
-        return
-    compiling = not all(any(Path(each.stats.cache_path).glob("*.nbi")) for each in _waiting)
-    if compiling:
-        progress.note("Compiling for this machine. This happens once.")
-    # The compiler swallows Ctrl-C, so it works on a thread that the caller can abandon.
-    outcome: Future[None] = Future()
-    threading.Thread(target=_compile_waiting, args=[outcome], daemon=True).start()
-    outcome.result()
-    if compiling:
-        gc.collect()  # the compiler leaves tens of megabytes in cycles
+    """Load all imported kernels at once, and compile those that are not cached."""
+    with _preparing:
+        if waiting := [each for each in KERNELS if not each.entry]:
+            for each, address in zip(waiting, load_kernels(waiting, progress), strict=True):
+                each.entry = _ENTRY(address)
 
 
-def _njit[F: Callable[..., Any]](function: F, **options: Any) -> F:
-    # NUMBA_DISABLE_JIT is for the user's own code. Intrinsics cannot run as Python.
-    with _configured("DISABLE_JIT", False):
-        return cast(Any, numba.njit)(function, **_COMPILER, **options)
+class Kernel:
+    """Calls machine code, without the GIL. Arguments and results travel in one block of words."""
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        self.__wrapped__ = function
+        self.module, self.name = function.__module__, function.__name__
+        self.entry: Callable[..., None] | None = None
+
+    @cached_property
+    def parameters(self) -> list[Any]:
+        return parameter_types(self.__wrapped__)
+
+    @cached_property
+    def results(self) -> int:
+        """How many integers it returns."""
+        returned = get_type_hints(self.__wrapped__)["return"]
+        return 0 if returned is type(None) else len(get_args(returned)) or 1
+
+    def __call__(self, *arguments: Any) -> Any:
+        if not self.entry:
+            prepare_kernels(Progress())
+        words: list[int] = []
+        _flatten(self.parameters, arguments, words)
+        block = (ctypes.c_int64 * max(len(words), self.results))(*words)
+        self.entry(block, block, block)  # type: ignore[misc]
+        return tuple(block[: self.results]) if self.results > 1 else block[0]
 
 
-@contextmanager
-def _configured(setting: str, value: object) -> Iterator[None]:
-    """A setting of Numba's, which the rest of the process shares, changed for a while."""
-    if (theirs := getattr(numba.config, setting)) == value:
-        yield
-        return
-    setattr(numba.config, setting, value)
-    try:
-        yield
-    finally:
-        setattr(numba.config, setting, theirs)
+class Record(NamedTuple):
+    """The type of a named tuple that is passed to a kernel."""
+
+    kind: type
+    fields: list[Any]
 
 
-def _compile_waiting(outcome: Future[None]) -> None:
-    try:
-        with _preparing, _configured("DISABLE_JIT", False):
-            while _waiting:
-                dispatcher = _waiting[0]
-                arguments = _numba_types(dispatcher.py_func)
-                try:
-                    dispatcher.compile(arguments)
-                except Exception:  # a damaged cache file can raise anything; a fault comes again
-                    dispatcher.recompile()  # empties its cache
-                    dispatcher.compile(arguments)
-                dispatcher.disable_compile()
-                del _waiting[0]
-        outcome.set_result(None)
-    except Exception as error:
-        outcome.set_exception(error)
-
-
-def _numba_types(annotated: Any) -> tuple[Any, ...]:
-    """The types of a kernel's arguments, or of a named tuple's fields."""
+def parameter_types(annotated: Any) -> list[Any]:
+    """For each parameter of a kernel or field of a named tuple: an Array, a Record or a scalar."""
     hints = get_type_hints(annotated, include_extras=True)
-    found = []
-    for name in inspect.signature(annotated).parameters:
-        hint = hints.get(name)
-        while isinstance(hint, TypeAliasType):
-            hint = hint.__value__
-        if hasattr(hint, "__metadata__"):
-            found.append(cast(Any, hint).__metadata__[0])
-        elif hasattr(hint, "_fields"):
-            found.append(types.BaseTuple.from_types(_numba_types(hint), hint))
-        elif hint in _SCALARS:
-            found.append(_SCALARS[hint])
+
+    def types() -> Iterator[Any]:
+        for name in getattr(annotated, "_fields", None) or inspect.signature(annotated).parameters:
+            hint: Any = hints.get(name)
+            while isinstance(hint, TypeAliasType):
+                hint = hint.__value__
+            if hasattr(hint, "__metadata__"):
+                yield hint.__metadata__[0]
+            elif hasattr(hint, "_fields"):
+                yield Record(hint, parameter_types(hint))
+            elif hint in (int, bool, float):
+                yield hint
+            else:
+                raise TypeError(f"{annotated.__name__}'s {name}: {hint} has no type in a kernel.")
+
+    return list(types())
+
+
+def _flatten(kinds: list[Any], values: Any, words: list[int]) -> None:
+    for kind, value in zip(kinds, values, strict=True):
+        if type(kind) is Array:
+            flags = value.flags
+            if (
+                (value.dtype, value.ndim) != kind[:2]
+                or not flags.c_contiguous
+                or kind.written > flags.writeable
+            ):
+                raise TypeError(f"A kernel takes {kind}, not {value.dtype} {value.shape}\n{flags}")
+            words += value.ctypes.data, *value.shape
+        elif type(kind) is Record:
+            _flatten(kind.fields, value, words)
         else:
-            raise TypeError(f"{annotated.__name__}'s {name}: {hint} has no type in a kernel.")
-    return tuple(found)
-
-
-@cache
-def _cache_for(module: str) -> Path:
-    # Numba misses edits to a callee in another file, so the key covers every file with a step.
-    digest = hashlib.sha256(Path(str(sys.modules[module].__file__)).read_bytes())
-    digest.update(_steps_source())
-    return cache_folder() / "kernels" / digest.hexdigest()[:16]
-
-
-@cache
-def _steps_source() -> bytes:
-    sources = (path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py")))
-    marks = (b"@step", b"@inline", b"@view", b"@intrinsic")
-    return b"".join(source for source in sources if any(mark in source for mark in marks))
+            words += struct.unpack("q", struct.pack("d", value)) if kind is float else [int(value)]

@@ -1,5 +1,6 @@
 """How a run tells where it is, and what the user should know."""
 
+import sys
 import warnings
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from sqlmine.options.spelling import respell
 class Progress:
     """The receiver of a run's progress. Subclass it, and pass one as `progress`.
 
-    By itself it shows no progress, and issues warnings. Any thread may call it.
+    By itself it shows no phases, prints notes and issues warnings. Any thread may call it.
     """
 
     def phase(self, name: str, total: float | None = None) -> None:
@@ -21,6 +22,7 @@ class Progress:
 
     def note(self, message: str) -> None:
         """Why the run takes its time, such as compiling or waiting. It is of no use afterwards."""
+        print(f"sqlmine: {message}", file=sys.stderr)
 
     def warn(self, message: str) -> None:
         """Something that bears on the answer, such as a named item that is not in the data."""

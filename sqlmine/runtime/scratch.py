@@ -18,13 +18,19 @@ from sqlmine.errors import InputError
 _OTHER_HOSTS_AFTER = 7 * 86400  # seconds
 
 
+def configured_cache_folder() -> Path | None:
+    with suppress(RuntimeError):  # no HOME and no passwd entry
+        return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sqlmine")
+    return None
+
+
 def cache_folder() -> Path:
-    """The user's cache folder. The temporary one is often RAM, so it serves only without a home."""
-    with suppress(OSError, RuntimeError):  # the latter with no HOME and no passwd entry
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "sqlmine")
-        cache.mkdir(mode=0o700, parents=True, exist_ok=True)
-        if os.access(cache, os.W_OK):
-            return cache
+    """The user's cache folder. The temporary one is often RAM, so it serves only without that."""
+    with suppress(OSError):
+        if cache := configured_cache_folder():
+            cache.mkdir(mode=0o755, parents=True, exist_ok=True)  # an image's users share kernels
+            if os.access(cache, os.W_OK):
+                return cache
     cache = Path(tempfile.gettempdir(), f"sqlmine-{os.getuid()}")
     cache.mkdir(mode=0o700, exist_ok=True)
     if cache.lstat().st_uid != os.getuid():

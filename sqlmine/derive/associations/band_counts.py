@@ -6,6 +6,7 @@ from sqlmine.baskets.dictionary import BYTES_PER_ENTRY, Dictionary
 from sqlmine.counter import ItemsetCounter
 from sqlmine.derive.associations.itemsets import SetFingerprints, as_lists
 
+_LEAST_PARTS = 2**10
 _BYTES_PER_PART = BYTES_PER_ENTRY + 96  # besides its counts, while it is listed and counted
 
 
@@ -15,7 +16,7 @@ class BandCounts:
     def __init__(self, counter: ItemsetCounter, members: int, bands: int, budget: int) -> None:
         self._counter, self._fingerprints = counter, SetFingerprints(members)
         # The counter makes two more copies of the counts.
-        self.capacity = max(budget // (_BYTES_PER_PART + 3 * 8 * bands), 2**10)
+        self.capacity = max(budget // (_BYTES_PER_PART + 3 * 8 * bands), _LEAST_PARTS)
         self._table = np.empty((self.capacity, bands), np.int64)
         self.forget()
 

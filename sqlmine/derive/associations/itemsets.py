@@ -1,7 +1,8 @@
 """Itemsets of one size as the rows of a matrix, in which a part is a choice of columns."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, Self
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,8 +27,8 @@ class Tested(NamedTuple):
     def size(self) -> int:
         return self.codes.shape[1]
 
-    def where(self, chosen: np.ndarray | slice) -> Self:
-        return self._make(column[chosen] for column in self)
+    def where(self, chosen: np.ndarray | slice) -> Tested:
+        return Tested(*(column[chosen] for column in self))
 
     def batch(self) -> pa.RecordBatch:
         columns = map(to_arrow, self[1:])
@@ -64,7 +65,7 @@ def by_size(lists: pa.ListArray, least_size: int) -> Iterator[tuple[np.ndarray, 
 def as_lists(matrices: Iterable[np.ndarray]) -> pa.ListArray:
     """The rows of these matrices, one after another."""
     lists = (
-        to_lists(np.arange(0, each.size + 1, each.shape[1], np.int32), each.reshape(-1))
+        to_lists(np.arange(0, each.size + 1, each.shape[1], dtype=np.int32), each.reshape(-1))
         for each in matrices
     )
     return pa.concat_arrays(list(lists))
@@ -77,4 +78,4 @@ class SetFingerprints:
         self._words = np.random.default_rng().integers(-(2**63), 2**63, (2, values))
 
     def __call__(self, sets: np.ndarray) -> Fingerprints:
-        return Fingerprints(*(sum(lane[column] for column in sets.T) for lane in self._words))
+        return Fingerprints(*(reduce(np.add, map(lane.take, sets.T)) for lane in self._words))

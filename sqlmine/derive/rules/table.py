@@ -1,14 +1,11 @@
 """A hash table from the 128-bit fingerprint of an itemset to its count."""
 
-from typing import Annotated
-
 import numpy as np
-from numba import types
 
 from sqlmine.runtime.intrinsics import prefetch
-from sqlmine.runtime.jit import Int64s, inline, kernel
+from sqlmine.runtime.jit import Int64s, Matrix, inline, kernel
 
-Prints = Annotated[np.ndarray, types.int64[:, ::1]]  # two words a row
+Prints = Matrix  # two words a row
 
 BYTES_PER_ENTRY = 36
 MOST_ENTRIES = 2**30

@@ -10,13 +10,12 @@ A label is twice an item's code, plus OPTIONAL if a perfect extension by it may 
 
 from typing import Annotated, Any
 
-import numba
 import numpy as np
 
 from sqlmine.baskets.bitmaps import write_shifts
 from sqlmine.baskets.rows import fill
 from sqlmine.runtime.intrinsics import span
-from sqlmine.runtime.jit import inline, step
+from sqlmine.runtime.jit import Array, inline, step
 
 ALL, CLOSED, MAXIMAL = 0, 1, 2
 TARGETS = {"all": ALL, "closed": CLOSED, "maximal": MAXIMAL}
@@ -56,8 +55,8 @@ SEARCH = _record(
 )
 type Frame = Any
 type Search = Any
-Frames = Annotated[np.ndarray, numba.from_dtype(FRAME)[::1]]
-Searches = Annotated[np.ndarray, numba.from_dtype(SEARCH)[::1]]
+Frames = Annotated[np.ndarray, Array(FRAME)]
+Searches = Annotated[np.ndarray, Array(SEARCH)]
 
 
 @inline

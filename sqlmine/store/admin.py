@@ -8,15 +8,14 @@ from datetime import UTC, datetime
 
 import pyarrow as pa
 
-from sqlmine.engines import Database, is_url, redact_password
+from sqlmine.engines import Database, is_url, quote, redact_password
 from sqlmine.errors import InputError
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store import publish
 from sqlmine.store.destination import open_destination
-from sqlmine.store.relations import STORED_KINDS, ResultSchema
 from sqlmine.store.result import Result
 from sqlmine.store.result_lock import open_result_lock, remove_file, unpublished
-from sqlmine.store.run import FORMAT_VERSION
+from sqlmine.store.run import FORMAT_VERSION, Run
 from sqlmine.store.stored_result import kept_runs, reading, relations_of
 
 
@@ -64,9 +63,9 @@ def publish_waiting(workspace: Workspace) -> Result:
             )
         with reading(str(file), options.schema, workspace) as log:
             [run] = kept_runs(log, options.name)
-            log.database.alias(relations_of(log, run, STORED_KINDS))
+            log.database.alias(relations_of(log, run, run.outline().tables))
             log.database.rebudget(0.4)  # the rest is for the file that it goes to
-            contents = _Unpublished(log.database, run.group_columns)
+            contents = _Unpublished(log.database, run)
             workspace.options = replace(options, keep=run.options.get("keep", options.keep))
             run = replace(run, run_id=None, store=None, status="running")
             run.started_at, run.format_version = datetime.now(UTC), FORMAT_VERSION
@@ -79,12 +78,12 @@ class _Unpublished:
 
     indexable = False
 
-    def __init__(self, database: Database, group_columns: list[str]) -> None:
+    def __init__(self, database: Database, run: Run) -> None:
         self.database, columns = database, database.columns("items")
-        groups = tuple(map(columns.field, group_columns))
-        approximate = "weighted_count" in columns.names[len(groups) :]
-        self.result_schema = ResultSchema(columns.field("item").type, groups, approximate)
+        groups = tuple(map(columns.field, run.group_columns))
+        self.result_schema = replace(run.outline(), item=columns.field("item").type, groups=groups)
 
-    def reader(self, kind: str, run_id: int) -> pa.RecordBatchReader:
-        query = f'SELECT * REPLACE ({run_id}::bigint AS run_id) FROM "{kind}"'
-        return self.database.stream(query, batch_rows=2048)
+    def reader(self, kind: str, run_id: int, *, stored: bool) -> pa.RecordBatchReader:
+        names = self.result_schema.schema(kind, stored=stored).names
+        columns = (f"{run_id}::bigint" if name == "run_id" else quote(name) for name in names)
+        return self.database.stream(f'SELECT {", ".join(columns)} FROM "{kind}"', batch_rows=2048)

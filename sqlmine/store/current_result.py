@@ -43,6 +43,11 @@ def find_current(
             log.database.type_name(field.type)  # refuses what it cannot store
         views = Views(log, new.name)
         whole = not views.changes(current.store if current else None, result_schema)
+        for kind in filter(views.foreign.__contains__, result_schema.optional):
+            workspace.progress.warn(
+                f"The result gets no view {log.view_name(new.name, kind)}, since a relation that "
+                "sqlmine did not create for it has that name."
+            )
         staying = kept[: workspace.options.keep]
         runs = [run for run in staying if run.itemsets and views.fits(run, result_schema)]
     previous_runs = PreviousRuns(runs, partial(lock.open_log, read_only=True), workspace)

@@ -48,8 +48,8 @@ class Decoded:
     def spilled(self) -> bool:
         return any(isinstance(part, Spool) and part.spilled for part in vars(self._mined).values())
 
-    def reader(self, kind: str, run_id: int) -> pa.RecordBatchReader:
-        schema = self.result_schema.schema(kind)
+    def reader(self, kind: str, run_id: int, *, stored: bool = False) -> pa.RecordBatchReader:
+        schema = self.result_schema.schema(kind, stored=stored)
         if kind in GONE_KINDS:
             batches = map(partial(self._gone, schema, run_id), self._mined.gone.get(kind, ()))
         else:
@@ -104,7 +104,9 @@ class Decoded:
     ) -> pa.RecordBatch:
         first_id, batch = piece
         columns = getattr(self, f"_{kind}_columns")(batch, first_id)
-        rows = len(next(iter(columns.values())))
+        if kind == "rules" and schema.names[-1] != "run_id":
+            columns = self._computed_measures(batch) | columns
+        rows = len(batch)
         columns["run_id"] = _constant(run_id, max(rows, _PIECE_ROWS))[:rows]
         return pa.RecordBatch.from_arrays([columns[name] for name in schema.names], schema=schema)
 
@@ -143,13 +145,30 @@ class Decoded:
             **keys,
         }
 
+    def _tested_columns(self, batch: pa.RecordBatch, first_id: int) -> Columns:
+        counts, expected = (
+            to_numpy(batch["count"], np.int64),
+            to_numpy(batch["expected"], np.float64),
+        )
+        return self._itemsets_columns(batch, first_id) | {
+            "itemset_id": batch["itemset_id"],
+            "strength": to_arrow(counts / expected),
+        }
+
+    def _associations_columns(self, batch: pa.RecordBatch, first_id: int) -> Columns:
+        excess = 1 - to_numpy(batch["expected"], np.float64) / to_numpy(batch["count"], np.int64)
+        values = {"excess_value": pc.multiply(batch["value"], to_arrow(excess))}
+        return self._tested_columns(batch, first_id) | values
+
+    def _contrasts_columns(self, batch: pa.RecordBatch, first_id: int) -> Columns:
+        others = self._baskets.sum() - self._groups_of(batch["codes"])[1]
+        support = to_arrow(to_numpy(batch["other_count"], np.int64) / others)
+        return {"other_support": support} | self._tested_columns(batch, first_id)
+
     def _rules_columns(self, batch: pa.RecordBatch, first_id: int) -> Columns:
         columns = dict(zip(batch.schema.names, batch.columns, strict=True))
         keys, baskets = self._groups_of(batch["antecedent"])
-        both, antecedent, consequent = (
-            to_numpy(batch[name], np.int64).astype(np.float64)
-            for name in ("count", "antecedent_count", "consequent_count")
-        )
+        both, antecedent, consequent = _rule_counts(batch)
         by_chance = antecedent * consequent
         with np.errstate(divide="ignore", invalid="ignore"):
             conviction = antecedent * (baskets - consequent) / (baskets * (antecedent - both))
@@ -163,6 +182,18 @@ class Decoded:
             "leverage": to_arrow((both * baskets - by_chance) / (baskets * baskets)),
             "conviction": _null_unless(consequent != baskets, conviction),
             **keys,
+        }
+
+    def _computed_measures(self, rules: pa.RecordBatch) -> Columns:
+        """As sql/store/rules.sql, for rows that pass through no database."""
+        both, antecedent, consequent = _rule_counts(rules)
+        baskets, by_chance = self._groups_of(rules["antecedent"])[1], antecedent * consequent
+        most = np.maximum(both * (baskets - antecedent), antecedent * (consequent - both))
+        return {
+            "jaccard": to_arrow(both / (antecedent - both + consequent)),
+            "cosine": to_arrow(both / np.sqrt(by_chance)),
+            "kulczynski": to_arrow((both / antecedent + both / consequent) / 2),
+            "zhang": to_arrow((both * baskets - by_chance) / np.maximum(most, 1)),
         }
 
     def _items_columns(self, batch: pa.RecordBatch, first_id: int) -> Columns:
@@ -211,6 +242,11 @@ def published_codes(mined: Mined) -> np.ndarray:
     if catalog.outranked is not None:
         return np.flatnonzero(~catalog.outranked)
     return np.flatnonzero(catalog.count >= catalog.min_count[catalog.group])
+
+
+def _rule_counts(rules: pa.RecordBatch) -> Iterator[np.ndarray]:
+    for name in ("count", "antecedent_count", "consequent_count"):
+        yield to_numpy(rules[name], np.int64).astype(np.float64)
 
 
 def _cast(values: pa.Array, kind: pa.DataType) -> pa.Array:

@@ -11,10 +11,11 @@ from sqlmine.errors import BusyError, SqlmineError
 from sqlmine.mined import Mined
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.source import Reading, Source
+from sqlmine.store import guards
 from sqlmine.store.current_result import CurrentResult, find_current
 from sqlmine.store.decode import Decoded
 from sqlmine.store.memory_result import MemoryResult
-from sqlmine.store.relations import Contents, ResultSchema
+from sqlmine.store.relations import Contents, ResultSchema, optional_kinds
 from sqlmine.store.result import Result
 from sqlmine.store.result_lock import ResultLock, open_result_lock
 from sqlmine.store.run import Run, recorded_options, storable
@@ -58,7 +59,13 @@ class PendingRun:
         run.source = storable(redact_secrets(source.identity))
         run.group_columns, self._reading = list(source.group_names), source.reading
         self.take(run.name)
-        self.begin(run, ResultSchema.of(source, options.approximate))
+        self.begin(run, ResultSchema.of(source, options.approximate, run.options))
+        for kind in optional_kinds(run.options) if self._lock else ():
+            if kind not in self.result_schema.optional:
+                self._workspace.progress.warn(
+                    f"The result gets no view {run.name}_{kind}, since a group column is named "
+                    "like one of that view's columns."
+                )
         return self
 
     def take(self, name: str) -> None:
@@ -74,6 +81,12 @@ class PendingRun:
             self.current_result = find_current(self._lock, run, result_schema, self._workspace)
             self._lock.begin(run, self.current_result.current)
             self._failure_needs_logging = True
+
+    def check_basket_count(self, baskets: int, unattended: bool) -> None:
+        """Refuse an input of a suspicious size, before it is mined."""
+        self.run.baskets = baskets
+        current, options = self.current_result.current, self._workspace.options
+        guards.check_basket_count(baskets, current, options, unattended)
 
     def publish(self, mined: Mined) -> Result:
         self.run.count(mined)

@@ -9,11 +9,11 @@ import pyarrow as pa
 from sqlmine.engines import Database, work_database
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store.decode import Decoded
-from sqlmine.store.relations import KINDS, STORED_KINDS, stored_kind
+from sqlmine.store.queries import computed_relations
+from sqlmine.store.relations import STORED_KINDS
 from sqlmine.store.result import Result
 from sqlmine.store.run import Run
 from sqlmine.store.run_log import RunLog
-from sqlmine.store.views import as_kind
 
 _RUN_ID = 1
 
@@ -30,23 +30,22 @@ class MemoryResult(Result):
             self._scratch = workspace.keep_scratch()
 
     def _table(self, kind: str) -> pa.Table:
+        if kind not in STORED_KINDS:
+            return super()._table(kind)
         return self._decoded.table(kind, _RUN_ID, self._threads)
 
     @contextmanager
     def _session(self, workspace: Workspace) -> Iterator[Database]:
         with work_database(workspace) as database, ExitStack() as registered:
-            for kind in KINDS:
+            for kind in self.run.outline().kinds:
                 if kind in STORED_KINDS:
                     rows = _Relation(self._decoded, kind)
                     registered.enter_context(database.registered(kind, rows))
             log = RunLog(database, None)
             log.create_or_migrate(workspace)
             log.add(self.run)
-            views = (kind for kind in KINDS if kind not in STORED_KINDS)
-            database.alias(
-                {kind: as_kind(database, kind, f"FROM {stored_kind(kind)}") for kind in views}
-                | {"run": f"SELECT * FROM {log.table}"}
-            )
+            run = {"run": f"SELECT * FROM {log.table}"}
+            database.alias(computed_relations(database, self.run) | run)
             yield database
 
 

@@ -14,7 +14,7 @@ import pyarrow as pa
 from sqlmine.errors import SqlmineError
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store.locks import alter_between_readers
-from sqlmine.store.relations import SIDES, STORED_KINDS, Contents, ResultSchema
+from sqlmine.store.relations import SIDES, Contents, ResultSchema
 from sqlmine.store.run import Run
 from sqlmine.store.run_log import RunLog, store_name
 from sqlmine.store.views import Views
@@ -29,24 +29,24 @@ def publish(log: RunLog, run: Run, contents: Contents, workspace: Workspace) -> 
         if run.run_id is None:
             log.add(run)
         assert run.run_id is not None
-        earlier = log.stored_runs(run.name)
+        earlier, result_schema = log.stored_runs(run.name), contents.result_schema
         current = earlier[0].store if earlier else None
-        changes = views.changes(current, contents.result_schema)
+        changes = views.changes(current, result_schema)
         sharing = database.ddl_blocks_readers and contents.indexable and not changes
-        fresh = not (sharing and _has_every_column(log, current, contents.result_schema))
+        fresh = not (sharing and _has_same_tables(log, earlier[0], result_schema))
         run.store = _new_store(log, run.run_id) if fresh else current
-        for kind in STORED_KINDS:
+        for kind in result_schema.tables:
             table = log.store(run.store, kind)
             if fresh:
-                database.create_table(table, contents.result_schema.schema(kind))
-            rows = contents.reader(kind, run.run_id)
+                database.create_table(table, result_schema.schema(kind, stored=True))
+            rows = contents.reader(kind, run.run_id, stored=True)
             database.insert(table, _reporting(rows, kind, workspace), fresh=fresh)
 
         kept, statements = [run, *earlier[:keep]], []
         # The diff views read the store of the run before, too.
         if fresh or any(each.store != run.store for each in earlier[:2]):
             before = earlier[0] if earlier and keep else None
-            statements = views.showing(run, before, contents.result_schema, changes)
+            statements = views.showing(run, before, result_schema, changes)
         statements += views.adopting(_tables(log, kept), changes)
         _expire(log, earlier[keep:], kept, statements, workspace)
         run.finish(workspace)
@@ -66,10 +66,14 @@ def drop(log: RunLog, runs: list[Run], workspace: Workspace) -> None:
         _expire(log, runs, [], [f"DROP VIEW {log.view(name, kind)}" for kind in kinds], workspace)
 
 
-def _has_every_column(log: RunLog, store: int | None, result_schema: ResultSchema) -> bool:
-    """False for a store of an older format."""
-    wanted = {store_name(store, kind): len(result_schema.schema(kind)) for kind in STORED_KINDS}
-    return wanted == {name: len(entry.columns) for name, entry in log.catalog([*wanted]).items()}
+def _has_same_tables(log: RunLog, current: Run, result_schema: ResultSchema) -> bool:
+    """False for a store of other relations, or of an older format."""
+    wanted = {
+        store_name(current.store, kind): len(result_schema.schema(kind, stored=True))
+        for kind in result_schema.tables
+    }
+    found = {name: len(entry.columns) for name, entry in log.catalog([*wanted]).items()}
+    return wanted == found and current.outline().optional == result_schema.optional
 
 
 def _new_store(log: RunLog, run_id: int) -> int:
@@ -82,7 +86,7 @@ def _new_store(log: RunLog, run_id: int) -> int:
 
 def _tables(log: RunLog, runs: list[Run]) -> list[str]:
     """Of these runs' stores. An older store may lack some."""
-    return sorted({log.store(run.store, kind) for run in runs for kind in STORED_KINDS})
+    return sorted({log.store(run.store, kind) for run in runs for kind in run.outline().tables})
 
 
 def _expire(
@@ -97,7 +101,9 @@ def _expire(
         own_rows = f"WHERE run_id = {run.run_id}"
         database.execute(f"UPDATE {log.table} SET store = NULL {own_rows}")
         if run.store in in_use:
-            for table in log.catalog([store_name(run.store, kind) for kind in STORED_KINDS]):
+            for table in log.catalog(
+                [store_name(run.store, kind) for kind in run.outline().tables]
+            ):
                 database.execute(f"DELETE FROM {log.qualified(table)} {own_rows}")
 
 

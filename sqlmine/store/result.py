@@ -12,8 +12,15 @@ from sqlmine.engines.database import BATCH_ROWS, Database, Values
 from sqlmine.errors import InputError, counted
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.store.relations import KINDS
 from sqlmine.store.run import Run
+
+_HOW_TO_GET = {
+    "rules": "Mine it with min_confidence=0.5, say.",
+    "associations": "Mine it with associations=True.",
+    "contrasts": "Mine it with group_by and contrast=True.",
+    "pairs": "They need every frequent pair: mine it with no target, require_item or penalty, "
+    "with sizes that include 2, and with no group column named other_item.",
+}
 
 
 class Result(ABC):
@@ -42,15 +49,24 @@ class Result(ABC):
     @property
     def relations(self) -> tuple[str, ...]:
         """The kinds of relation that the run filled."""
-        return tuple(kind for kind in KINDS if getattr(self.run, kind, 0) is not None)
+        return tuple(
+            k for k in self.run.outline().kinds if k != "rules" or self.run.rules is not None
+        )
 
     def itemsets(self) -> pa.Table:
         return self._table("itemsets")
 
     def rules(self) -> pa.Table:
-        if "rules" not in self.relations:
-            raise InputError(f"{self.name!r} has no rules. Mine it with min_confidence=0.5, say.")
-        return self._table("rules")
+        return self._asked_for("rules")
+
+    def associations(self) -> pa.Table:
+        return self._asked_for("associations")
+
+    def contrasts(self) -> pa.Table:
+        return self._asked_for("contrasts")
+
+    def pairs(self) -> pa.Table:
+        return self._asked_for("pairs")
 
     def items(self) -> pa.Table:
         return self._table("items")
@@ -59,8 +75,8 @@ class Result(ABC):
         return self._table("groups")
 
     def sql(self, query: str, values: Values = None) -> pa.Table:
-        """Run a SELECT in which `itemsets`, `itemset_items`, `items`, `rules`, `groups` and `run`
-        name this result, and `$name` stands for `values["name"]`."""
+        """Run a SELECT in which each of `relations`, and `run`, names this result's, and `$name`
+        stands for `values["name"]`."""
         with self.stream(query, values, batch_rows=BATCH_ROWS) as reader:
             return reader.read_all()
 
@@ -90,10 +106,16 @@ class Result(ABC):
 
     def __repr__(self) -> str:
         run = self.run
-        counts = {"itemset": run.itemsets, "rule": run.rules, "basket": run.baskets}
+        counts = {"itemset": run.itemsets, "rule": run.rules, "association": run.associations}
+        counts |= {"contrast": run.contrasts, "basket": run.baskets}
         counts["group"] = run.groups if self.group_names else None
         parts = (counted(n, noun) for noun, n in counts.items() if n is not None)
         return f"<sqlmine.Result {self.name!r} in {self.location or 'memory'}: {', '.join(parts)}>"
+
+    def _asked_for(self, kind: str) -> pa.Table:
+        if kind not in self.relations + self.run.outline().optional:
+            raise InputError(f"{self.name!r} has no {kind}. {_HOW_TO_GET[kind]}")
+        return self._table(kind)
 
     def _table(self, kind: str) -> pa.Table:
         return self.sql(f'SELECT * FROM "{kind}"')

@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 from fractions import Fraction
 from typing import Any, Self
 
+import pyarrow as pa
+
 from sqlmine.engines import redact_password, redact_secrets
 from sqlmine.errors import SqlmineError
 from sqlmine.mined import Mined
@@ -15,6 +17,7 @@ from sqlmine.runtime import memory
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.source import Reading
 from sqlmine.store.decode import published_codes
+from sqlmine.store.relations import ResultSchema, optional_kinds
 
 # Raise it with any change to the stored layout that this version could misread or damage.
 FORMAT_VERSION = 2
@@ -55,6 +58,8 @@ class Run:
     read_as: str | None = None
     skipped_rows: dict[str, int] | None = None  # by reason
     large_baskets: int | None = None
+    associations: int | None = None  # these two are None unless they were asked for
+    contrasts: int | None = None
 
     # No column: it is for the summary, and users' data is stored only as a result.
     example_basket: list[str] | None = field(default=None, compare=False, repr=False)
@@ -72,6 +77,13 @@ class Run:
         columns = {name: getattr(self, name) for name in RUN_COLUMNS}
         return json.loads(json.dumps(columns, default=datetime.isoformat))
 
+    def outline(self) -> ResultSchema:
+        """Its relations and their columns, with NULL for the type of items and groups."""
+        groups = tuple(pa.field(name, pa.null()) for name in self.group_columns)
+        approximate = "penalty" in self.options or "penalties" in self.options
+        optional = optional_kinds(self.options, self.group_columns)
+        return ResultSchema(pa.null(), groups, approximate, optional)
+
     def note_reading(self, reading: Reading) -> None:
         self.read_as = storable(reading.description) or None
         self.skipped_rows = {reason: int(n) for reason, n in reading.skipped_rows.items() if n}
@@ -84,7 +96,10 @@ class Run:
         self.baskets = int(catalog.baskets.sum())
         self.min_count = int(thresholds[0]) if alike else None
         self.itemsets = mined.itemsets.rows
-        self.rules = None if mined.rules is None else mined.rules.rows
+        self.rules, self.associations, self.contrasts = (
+            None if part is None else part.rows
+            for part in (mined.rules, mined.associations, mined.contrasts)
+        )
         self.items = len(published_codes(mined))
         self.groups, self.skipped_groups = len(catalog.baskets), int(catalog.skipped.sum())
         self.rows_read, self.null_baskets = int(intake.rows), int(intake.null_baskets)

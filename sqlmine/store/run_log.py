@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 from contextlib import suppress
 from dataclasses import fields
 from datetime import datetime
@@ -22,6 +23,10 @@ _LONGEST_SUFFIX = len("_itemset_items")
 class CatalogEntry(NamedTuple):
     definition: str  # a view's SQL, or "" for any other relation
     columns: list[str]
+
+    def reads(self, store: int | None) -> bool:
+        """Whether it is a view of this store's tables."""
+        return bool(store and re.search(rf"\bsqlmine_[a-z_]+_{store}\b", self.definition))
 
 
 class RunLog:

@@ -14,11 +14,11 @@ from sqlmine.options import Options
 from sqlmine.options.keywords import DEFAULT_DATABASE
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store import locks
-from sqlmine.store.relations import KINDS, STORED_KINDS, VIEW_KINDS, ResultSchema, stored_kind
+from sqlmine.store.queries import nulls, select_relation, with_measures
+from sqlmine.store.relations import STORED_KINDS, ResultSchema
 from sqlmine.store.result import Result
 from sqlmine.store.run import Run
 from sqlmine.store.run_log import RunLog, store_name, view_name
-from sqlmine.store.views import as_kind
 
 
 def open_result(
@@ -83,7 +83,7 @@ class StoredResult(Result):
     @contextmanager
     def _session(self, workspace: Workspace) -> Iterator[Database]:
         with reading(self._address, self._schema, workspace) as log:
-            log.database.alias(relations_of(log, self.run, KINDS))
+            log.database.alias(relations_of(log, self.run, self.run.outline().kinds))
             yield log.database
 
 
@@ -95,45 +95,49 @@ def relations_of(log: RunLog, run: Run, kinds: Iterable[str]) -> dict[str, str]:
             f"Later runs have replaced run {run.run_id} of {run.name!r}. Open the result again."
         )
     # The current run is read through its views, which are what readers are granted.
-    shown = VIEW_KINDS if run.started_at == kept[0] else ()
+    database, outline = log.database, run.outline()
+    shown = outline.kinds if run.started_at == kept[0] else ()
     views = {kind: log.view_name(run.name, kind) for kind in shown}
-    tables = {kind: store_name(run.store, kind) for kind in STORED_KINDS}
+    tables = {kind: store_name(run.store, kind) for kind in outline.tables}
     found = log.catalog([*views.values(), *tables.values()])
     relations = {"run": log.select_runs(f"run_id = {run.run_id}")}
     for kind in kinds:
-        table = found.get(tables[stored_kind(kind)])
-        if view := found.get(views.get(kind, "")):
-            rows, columns = f"SELECT * FROM {log.view(run.name, kind)}", view.columns
-        elif table or getattr(run, stored_kind(kind), None):
-            rows = as_kind(log.database, kind, log.stored_rows(run, stored_kind(kind)))
-            columns = table.columns if table and kind in STORED_KINDS else []
-        else:  # a relation that came after the run's format
-            relations[kind] = _no_rows(log.database, kind, run, relations["itemsets"])
-            continue
-        relations[kind] = (
-            _with_later_columns(log.database, kind, rows, columns) if columns else rows
-        )
+        view = found.get(views.get(kind, ""))
+        if view and (view.reads(run.store) or kind not in outline.optional):
+            rows = f"SELECT * FROM {log.view(run.name, kind)}"
+            relations[kind] = _with_later_columns(database, kind, outline, rows, view.columns)
+        elif kind not in STORED_KINDS:
+            relations[kind] = select_relation(database, kind, outline, relations.__getitem__)
+        elif table := found.get(tables[kind]):
+            rows = log.stored_rows(run, kind)
+            relations[kind] = _with_later_columns(database, kind, outline, rows, table.columns)
+        elif getattr(run, kind, None):  # its table is lost, which reading it will tell
+            relations[kind] = log.stored_rows(run, kind)
+        else:
+            relations[kind] = _no_rows(database, kind, outline, relations["itemsets"])
     return relations
 
 
-def _with_later_columns(database: Database, kind: str, rows: str, present: list[str]) -> str:
-    columns = ResultSchema(pa.string(), (), False).schema(kind)
-    later = [_null(database, column) for column in columns if column.name not in present]
-    return f"SELECT *, {', '.join(later)} FROM ({rows}) AS stored" if later else rows
+def _with_later_columns(
+    database: Database, kind: str, outline: ResultSchema, rows: str, present: list[str]
+) -> str:
+    columns = ResultSchema(pa.string(), (), False).schema(kind, stored=True)
+    if later := [column for column in columns if column.name not in present]:
+        rows = f"SELECT *, {nulls(database, later)} FROM ({rows}) AS stored"
+    if kind == "rules" and not set(outline.measures) <= set(present):
+        return with_measures(database, outline, rows)
+    return rows
 
 
-def _no_rows(database: Database, kind: str, run: Run, itemsets: str) -> str:
+def _no_rows(database: Database, kind: str, outline: ResultSchema, itemsets: str) -> str:
     """An empty relation, whose items and groups have the types of those of the itemsets."""
-    groups = tuple(pa.field(name, pa.string()) for name in run.group_columns)
     like_items = {pa.null(): "items[1]", pa.list_(pa.null()): "items"}
     columns = (
-        f"{like_items.get(column.type, quote(column.name))} AS {quote(column.name)}"
-        if column.type in like_items or column in groups
-        else _null(database, column)
-        for column in ResultSchema(pa.null(), groups, False).schema(kind)
+        quote(column.name)
+        if column in outline.groups
+        else f"{like_items[column.type]} AS {quote(column.name)}"
+        if column.type in like_items
+        else nulls(database, [column])
+        for column in outline.schema(kind)
     )
     return f"SELECT {', '.join(columns)} FROM ({itemsets}) AS itemsets WHERE false"
-
-
-def _null(database: Database, column: pa.Field) -> str:
-    return f"CAST(NULL AS {database.type_name(column.type)}) AS {quote(column.name)}"

@@ -2,40 +2,58 @@
 
 import re
 from collections.abc import Iterable
+from functools import partial
 
 import pyarrow as pa
 
-from sqlmine.engines import Database
 from sqlmine.errors import InputError
 from sqlmine.store.differences import latest_difference
-from sqlmine.store.relations import DIFF_KINDS, STORED_KINDS, VIEW_KINDS, ResultSchema, stored_kind
+from sqlmine.store.queries import nulls, select_relation, with_measures
+from sqlmine.store.relations import (
+    DIFF_KINDS,
+    OPTIONAL_KINDS,
+    STORED_KINDS,
+    VIEW_KINDS,
+    ResultSchema,
+    stored_kind,
+)
 from sqlmine.store.run import Run
-from sqlmine.store.run_log import RunLog, store_name
+from sqlmine.store.run_log import RunLog
 
 
 class Views:
-    """The views NAME_KIND of one name."""
+    """The views NAME_KIND of one name.
+
+    An optional view is made by the first run that fills it. It then stays, empty if need be.
+    """
 
     def __init__(self, log: RunLog, name: str) -> None:
         self._log, self._database, self._name = log, log.database, name
+        self.foreign: list[str] = []  # the kinds whose names `existing` found taken by others
+        self._unfilled: list[str] = []  # those that `changes` found and the new run lacks
 
-    def existing(self, store: int | None) -> list[str]:
-        """The kinds that exist. A relation that does not show this store is refused."""
-        kinds = {self._log.view_name(self._name, kind): kind for kind in VIEW_KINDS}
-        found = self._log.catalog(list(kinds))
-        for relation, entry in found.items():
-            table = store and store_name(store, stored_kind(kinds[relation]))
-            if not (table and re.search(rf"\b{table}\b", entry.definition)):
+    def existing(self, store: int | None, needed: Iterable[str] = VIEW_KINDS) -> list[str]:
+        """The kinds whose views show this store. A foreign one of a `needed` kind is refused."""
+        names = {
+            kind: self._log.view_name(self._name, kind) for kind in VIEW_KINDS + OPTIONAL_KINDS
+        }
+        found = self._log.catalog(list(names.values()))
+        taken = {kind: found[name] for kind, name in names.items() if name in found}
+        self.foreign = [kind for kind, entry in taken.items() if not entry.reads(store)]
+        for kind in self.foreign:
+            if kind in needed:
                 raise InputError(
-                    f"{self._database.label} has a relation {relation} that sqlmine did not create "
-                    "for this name. Pass another --name or --schema."
+                    f"{self._database.label} has a relation {names[kind]} that sqlmine did not "
+                    "create for this name. Pass another --name or --schema."
                 )
-        return [kind for relation, kind in kinds.items() if relation in found]
+        return [kind for kind in taken if kind not in self.foreign]
 
     def changes(self, store: int | None, result_schema: ResultSchema) -> dict[str, str]:
         """What views need to get these columns: "create", "extend" or "rebuild"."""
-        changes = dict.fromkeys(VIEW_KINDS, "create")
-        for kind in self.existing(store):
+        existing = self.existing(store, VIEW_KINDS + result_schema.tables)
+        changes = dict.fromkeys(self._filled(result_schema), "create")
+        self._unfilled = [kind for kind in existing if kind not in changes]
+        for kind in (kind for kind in existing if kind not in self._unfilled):
             view = self._log.view(self._name, kind)
             old = self._columns(self._database.columns(view))
             new = self._columns(result_schema.schema(kind))
@@ -63,16 +81,16 @@ class Views:
     def showing(
         self, run: Run, before: Run | None, result_schema: ResultSchema, changes: dict[str, str]
     ) -> list[str]:
-        """The statements that point every view at a run's store."""
+        """The statements that point every view at a run's store. Call `changes` first."""
         if before and not self.fits(before, result_schema):
             before = None
         statements = []
-        for kind in VIEW_KINDS:
+        for kind in self._filled(result_schema) + self._unfilled:
             view = self._log.view(self._name, kind)
             rebuilt = changes.get(kind) == "rebuild"
             if rebuilt:
                 statements.append(f"DROP VIEW {view}")
-            statements.append(f"CREATE OR REPLACE VIEW {view} AS {self._query(kind, run, before)}")
+            statements.append(self.defining(kind, run, before))
             if rebuilt:
                 values = {"view": view, "columns": result_schema.schema(kind).names}
                 grants = self._database.fetch(self._database.sql("store/grants"), values)
@@ -81,9 +99,9 @@ class Views:
 
     def adopting(self, tables: list[str], changes: dict[str, str]) -> list[str]:
         """The statements that give these tables, and the views made anew, to the name's owner."""
-        views = {kind: self._log.view(self._name, kind) for kind in VIEW_KINDS}
-        new = [views[kind] for kind, change in changes.items() if change != "extend"]
-        values = {"views": list(views.values()), "new_views": new, "tables": tables}
+        view = partial(self._log.view, self._name)
+        new = [view(kind) for kind, change in changes.items() if change != "extend"]
+        values = {"views": list(map(view, VIEW_KINDS)), "new_views": new, "tables": tables}
         return [each for (each,) in self._database.fetch(self._database.sql("store/adopt"), values)]
 
     def fits(self, run: Run, result_schema: ResultSchema) -> bool:
@@ -91,14 +109,31 @@ class Views:
         keys = [*result_schema.groups, result_schema.schema("itemsets").field("items")]
         return self._columns(self._log.key_columns(run)) == self._columns(keys)
 
-    def _query(self, kind: str, run: Run, before: Run | None) -> str:
-        if kind in DIFF_KINDS:
-            return latest_difference(self._log, stored_kind(kind), before, run)
-        table = self._log.store_in_view(run.store, stored_kind(kind))
+    def defining(self, kind: str, run: Run, before: Run | None = None) -> str:
+        """The statement that makes one view show a run."""
+        view, rows = self._log.view(self._name, kind), partial(self._rows, run)
+        if kind in self._unfilled:  # it names a table, by which it is known as sqlmine's
+            columns = nulls(self._database, self._database.columns(view))
+            query = (
+                f"SELECT {columns} FROM {self._log.store_in_view(run.store, 'groups')} WHERE false"
+            )
+        elif kind in DIFF_KINDS:
+            query = latest_difference(self._log, stored_kind(kind), before, run)
+        elif kind in STORED_KINDS:
+            query = rows(kind)
+        else:
+            query = select_relation(self._database, kind, run.outline(), rows)
+        return f"CREATE OR REPLACE VIEW {view} AS {query}"
+
+    def _filled(self, result_schema: ResultSchema) -> list[str]:
+        return [kind for kind in VIEW_KINDS + result_schema.optional if kind not in self.foreign]
+
+    def _rows(self, run: Run, kind: str) -> str:
+        table = self._log.store_in_view(run.store, kind)
         rows = self._database.sql(
             "store/current_rows", table=table, runs=self._log.table, store=run.store
         )
-        return as_kind(self._database, kind, rows)
+        return with_measures(self._database, run.outline(), rows) if kind == "rules" else rows
 
     def _columns(self, columns: Iterable[pa.Field]) -> list[tuple[str, str]]:
         cut = self._database.longest_name
@@ -109,11 +144,6 @@ class Views:
             )
             for field in columns
         ]
-
-
-def as_kind(database: Database, kind: str, stored_rows: str) -> str:
-    """A SELECT of a relation, given one of the stored rows that it comes from."""
-    return stored_rows if kind in STORED_KINDS else database.sql(f"store/{kind}", rows=stored_rows)
 
 
 def _escaped(text: str) -> str:

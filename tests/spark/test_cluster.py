@@ -52,7 +52,7 @@ def assert_same(result, source, **options):
     expected = sqlmine.mine(source, **options)
     for name in TOTALS.split():
         assert getattr(result.run, name) == getattr(expected.run, name), name
-    for kind in set(expected.relations) - {"itemset_items"}:
+    for kind in set(expected.relations) - {"itemset_items", "pairs", "itemsets_text", "rules_text"}:
         assert rows_of(getattr(result, kind)()) == rows_of(getattr(expected, kind)()), kind
     ids = sorted(result.itemsets()["itemset_id"].to_pylist())
     assert ids == list(range(1, expected.run.itemsets + 1))

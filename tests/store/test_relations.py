@@ -15,13 +15,6 @@ from sqlmine.store import decode
 from tests import naive
 
 
-@pytest.fixture(params=["memory", "duckdb", "postgres"])
-def out(request, tmp_path):
-    if request.param == "postgres":
-        return request.getfixturevalue("postgres_url")
-    return tmp_path / "test.duckdb" if request.param == "duckdb" else None
-
-
 def counts(table):
     return {tuple(row["items"]): row["count"] for row in table.to_pylist()}
 

@@ -32,7 +32,7 @@ from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 from sqlmine.store import Result, Run
 from sqlmine.store.decode import Decoded
-from sqlmine.store.relations import ResultSchema
+from sqlmine.store.relations import STORED_KINDS, ResultSchema
 from sqlmine.store.run import recorded_options, storable
 
 _RUN_ID = 1
@@ -48,7 +48,7 @@ class ParquetResult(Result):
 
     @property
     def relations(self) -> tuple[str, ...]:
-        return tuple(kind for kind in super().relations if kind != "itemset_items")
+        return tuple(kind for kind in super().relations if kind in STORED_KINDS)
 
     def relation(self, kind: str) -> str:
         return f"{self.location}/{kind}"

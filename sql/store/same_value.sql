@@ -1,0 +1,2 @@
+-- A join condition under which NULL equals NULL.
+{one} IS NOT DISTINCT FROM {other}

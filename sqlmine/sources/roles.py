@@ -83,11 +83,11 @@ def find_column(wanted: str, names: Sequence[str], label: str) -> str:
 def ignored_positions(names: Sequence[str], options: Options, label: str) -> set[int]:
     """The columns that --ignore-column gives by name or by number, counted from 0."""
     positions = set()
-    for wanted in options.ignore_column:
-        is_name = matching_columns(wanted, names)
-        if not is_name and wanted.isdecimal() and 0 < int(wanted) <= len(names):
+    for wanted in filter("none".__ne__, options.ignore_column):
+        is_place = wanted.isdecimal() and 0 < int(wanted) <= len(names)
+        if is_place and not matching_columns(wanted, names):
             positions.add(int(wanted) - 1)
-        elif is_name or wanted != "none":
+        else:
             positions.add(names.index(find_column(wanted, names, label)))
     return positions
 

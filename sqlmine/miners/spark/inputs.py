@@ -1,15 +1,17 @@
 """Dividing a source among tasks. Each task reads its share with the readers of one machine."""
 
+import copy
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
 import pyarrow as pa
 import pyarrow.parquet as pq
+from py4j.protocol import Py4JJavaError
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame
 from pyspark.sql.pandas.types import to_arrow_schema
@@ -18,16 +20,19 @@ from sqlmine.errors import InputError
 from sqlmine.miners.spark import is_data_frame
 from sqlmine.miners.spark.stages import Cluster, task_number
 from sqlmine.options import Options
+from sqlmine.runtime.passwords import redact_password
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
 from sqlmine.sources.batches import decode_dictionaries
+from sqlmine.sources.formats.lakes import refuse_lake_tables
 from sqlmine.sources.formats.paths import Files, find_files
 from sqlmine.sources.formats.text import TextFile
-from sqlmine.sources.roles import assign_roles
+from sqlmine.sources.roles import assign_roles, normalize_name
+from sqlmine.sources.source import Reading
 
 _ROWS_PER_TASK = 2**25
 _BYTES_PER_ROW = 8  # of a file, roughly; it only sets the number of tasks
-_PASSWORD = re.compile(r"[^/]+://[^/@]*:.*@")
+_JUDGED_CELLS = 200_000  # of a DataFrame, which the driver looks at for signs of a misreading
 
 
 class Share(NamedTuple):
@@ -66,15 +71,25 @@ def open_input(
 def read_share(
     share: Share, source: Source, batches: Iterator[pa.RecordBatch], workspace: Workspace
 ) -> Iterator[pa.RecordBatch]:
-    """A task's rows, in the types of the whole source."""
+    """A task's rows, in the types of the whole source, whose `reading` counts the skipped ones."""
+    workspace = copy.copy(workspace)
+    workspace.options = _settled(workspace.options, source)
     for given in share.sources(batches):
         with open_source(given, workspace, share.params) as part:
             yield from decode_dictionaries(part.batches(), source.schema)
+        source.reading.skipped_rows += part.reading.skipped_rows
+
+
+def _settled(options: Options, source: Source) -> Options:
+    """Options that say what the driver saw, since a share may be too small to judge by itself."""
+    layout = ("baskets" if source.has_lists else "long") if options.item else options.layout
+    return replace(options, layout=layout, ignore_column=(*options.ignore_column, "none"))
 
 
 def _described(given: Any, params: dict[str, object], workspace: Workspace) -> Source:
     with open_source(given, workspace, params) as source:
-        return replace(source, batches=partial(iter, ()), query=None, rows=None)
+        reading = Reading(source.reading.description)
+        return replace(source, batches=partial(iter, ()), query=None, rows=None, reading=reading)
 
 
 def _of_frame(
@@ -92,13 +107,23 @@ def _of_frame(
             "--layout wide judges each column by all of its values, and a Spark task sees only "
             "some. Unpivot the table, and pass --basket and --item."
         )
-    used = assign_roles(frame.columns, options, "The DataFrame").used
-    # Plain names first, since Spark reads dots and backticks in a name as syntax.
-    plain = frame.toDF(*(f"c{position}" for position in range(len(frame.columns))))
-    plain = plain.select(*(f"c{frame.columns.index(name)}" for name in used))
+    names = frame.columns
+    roles = assign_roles(names, options, "The DataFrame")
+    condition, is_all = normalize_name(options.where or ""), options.ignore_column or roles.spread
+    used = {
+        f"c{position}": name  # plain names, since Spark reads dots and backticks as syntax
+        for position, name in enumerate(names)
+        if is_all or name in roles.used or normalize_name(name) in condition
+    }
+    plain = frame.toDF(*(f"c{position}" for position in range(len(names)))).select(*used)
     types = to_arrow_schema(plain.schema, timezone="UTC").types
-    schema = pa.schema(zip(used, types, strict=True))
-    source = replace(_described(schema.empty_table(), params, workspace), identity=identity)
+    schema = pa.schema(zip(used.values(), types, strict=True))
+    is_text = schema.field(roles.items[0]).type == pa.string()
+    needs_look = roles.spread or (is_text and options.layout != "long")
+    first = plain.limit(_JUDGED_CELLS // len(used)).toArrow().to_batches() if needs_look else []
+    [rows] = _as_stream(schema, iter(first))
+    source = replace(_described(rows, params, workspace), identity=identity)
+    source.reading.description = "Spark DataFrame," + source.reading.description.partition(",")[2]
     tasks = max(plain.rdd.getNumPartitions(), 1)
     return Input(
         source, plain, Share(partial(_as_stream, schema), params), tasks, max(tasks, cluster.slots)
@@ -112,12 +137,27 @@ def _as_stream(schema: pa.Schema, batches: Iterator[pa.RecordBatch]) -> Iterator
 
 def _read_url(url: str, cluster: Cluster) -> DataFrame:
     with explaining_url(url, "A URL must name Parquet; pass other formats as a Spark DataFrame."):
-        return cluster.session.read.parquet(url)
+        frame = cluster.session.read.parquet(url)
+    session: Any = cluster.session
+
+    def exists(pattern: str) -> bool:
+        path = session._jvm.org.apache.hadoop.fs.Path(pattern)
+        with suppress(Py4JJavaError):  # a role may be denied the folders above its own
+            return bool(path.getFileSystem(session._jsc.hadoopConfiguration()).globStatus(path))
+        return False
+
+    refuse_lake_tables(map(unquote, frame.inputFiles()), exists, _escaped)
+    return frame
+
+
+def _escaped(path: str) -> str:
+    """The path as a Hadoop glob that matches only itself."""
+    return "".join(f"\\{mark}" if mark in "\\*?[]{}" else mark for mark in path)
 
 
 @contextmanager
 def explaining_url(url: str, cure: str) -> Iterator[None]:
-    if _PASSWORD.match(url):
+    if redact_password(url) != url:
         raise InputError("Spark logs its URLs. Put the password into Spark's configuration.")
     try:
         yield
@@ -130,8 +170,6 @@ def _of_files(
     files: Files, params: dict[str, object], cluster: Cluster, workspace: Workspace
 ) -> Input:
     source = _described(files, params, workspace)
-    # Executors have another working folder.
-    files = replace(files, paths=[p.absolute() for p in files.paths], root=files.root.absolute())
     pieces = list(_pieces(files, workspace.options))
     total = sum(rows for _, rows in pieces)
     shards = max(-(-total // _ROWS_PER_TASK), cluster.slots)
@@ -146,7 +184,6 @@ def _of_files(
 
 def _pieces(files: Files, options: Options) -> Iterator[tuple[Files, int]]:
     """The smallest parts that mean the same when read alone, with a guess at their rows."""
-    separable = options.item and options.layout != "wide"
     if files.format == "parquet" and options.layout != "wide":
         for path in files.paths:
             footer = pq.read_metadata(path)
@@ -154,9 +191,10 @@ def _pieces(files: Files, options: Options) -> Iterator[tuple[Files, int]]:
                 groups = range(position, min(position + 1, footer.num_row_groups))
                 values = sum(_most_values(footer.row_group(each)) for each in groups)
                 yield replace(files, paths=[path], row_groups=groups), values
-    elif files.format in ("csv", "tsv") and separable:
+    elif files.format in ("csv", "tsv") and options.item:
         for path in files.paths:
-            if TextFile(path, files.label_of(path), options.encoding, {}).head.strip():
+            text = TextFile(path, files.label_of(path), options.encoding, {}, options.skip_lines)
+            if text.head.strip():
                 piece = replace(files, paths=[path], label=files.label_of(path))
                 yield piece, path.stat().st_size // _BYTES_PER_ROW
     else:

@@ -47,8 +47,18 @@ def _leading_non_items(lines: Lines, least: int) -> int:
     return 0
 
 
+def _column_apart(rows: Lines) -> int | None:
+    """The last column, if gaps come only before it, and only its cells keep to their column."""
+    places = {(at, cell) for row in rows for at, cell in enumerate(row) if cell}
+    last = max(places, default=(0, ""))[0]
+    gaps = {at for row in rows for at in range(1, len(row)) if row[at] and not row[at - 1]}
+    others = [cell for at, cell in places if at < last]
+    is_own = {cell for at, cell in places if at == last}.isdisjoint(others)
+    return last if gaps == {last} and is_own and len(set(others)) < len(others) else None
+
+
 def refuse_misread_lines(
-    lines: Lines,
+    rows: Lines,
     columns: Sequence[str],
     label: str,
     options: Options,
@@ -56,8 +66,9 @@ def refuse_misread_lines(
 ) -> None:
     """Refuses baskets that have a header, ids, counts or unsplit cells among their items.
 
-    The items come from `columns`. `strange_lines` is given if the first line may be a header.
+    `rows` have the cells of `columns`. `strange_lines` is given if the first may be a header.
     """
+    lines = [list(filter(None, row)) for row in rows]
     causes: list[str] = []
     cure: dict[str, object] = {"layout": "baskets"}
     is_open = not is_as_meant(options)
@@ -83,7 +94,10 @@ def refuse_misread_lines(
     if leading := is_open and _leading_non_items(pieces[strange:], least):
         causes.append(f"The lines of {label} start with an id or with their number of items.")
         cure["ignore_column"] = (*options.ignore_column, *columns[:leading])
-    if leading or "item_separator" in cure:
+    elif is_open and (last := _column_apart(rows[strange:])):
+        causes.append(f"The last column of {label} stands apart, like remarks or an id.")
+        cure["ignore_column"] = (*options.ignore_column, columns[last])
+    if cure.keys() & {"ignore_column", "item_separator"}:
         causes.append(AS_IT_IS)
     if causes:
         raise Unclear(" ".join([*causes, "Otherwise pass:"]), **cure)

@@ -3,6 +3,7 @@
 All columns are stacked into one matrix of codes, so that thousands of them cost few calls.
 """
 
+import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -18,7 +19,7 @@ from sqlmine.sources import item_columns
 from sqlmine.sources.batches import BATCH_BYTES, conform, offsets_of, plain_type
 from sqlmine.sources.item_columns import ENOUGH_VALUES, Column
 from sqlmine.sources.roles import Roles
-from sqlmine.sources.signs import refuse_misread_lines
+from sqlmine.sources.signs import Lines, refuse_misread_lines
 from sqlmine.sources.table import BatchStream
 
 _CELLS = 2**19  # stacked at a time
@@ -34,38 +35,45 @@ def columns_to_lists(
     kept = sorted(set(rows.schema.names) - set(names))
     columns = [Column(name) for name in names]
     step = max(_CELLS // len(names), min(_LEAST_ROWS, 4 * _CELLS // len(names)), 1)
-    # A column's kind depends on all of its values, so the cells are kept for a second pass.
-    spool = Spool(pa.schema([]), workspace.scratch, BATCH_BYTES)
-    for batch in rows.batches:
-        cells = batch.select(names)
-        for start in range(0, len(batch), step):
-            codes, values = _stacked(cells.slice(start, step).columns)
-            if roles.spread != "baskets":
-                _look_at(codes, values, columns)
-            elif not spool:
-                first = (values.take(to_arrow(row)).to_pylist() for row in codes.T[:_LEAST_ROWS])
-                lines = [list(filter(None, line)) for line in first]
-                refuse_misread_lines(lines, names, label, workspace.options)
-            narrow = codes.ravel().astype(np.min_scalar_type(len(values)))
-            for part in (to_arrow(narrow), values, *(batch[n][start : start + step] for n in kept)):
-                spool.append(pa.RecordBatch.from_arrays([pa.concat_arrays([part])], ["part"]))
+
+    def chunks() -> Iterator[list[pa.Array]]:
+        """Of some rows: the codes of their cells, the codes' texts, and the other columns."""
+        for batch in rows.batches:
+            cells, others = batch.select(names), batch.select(kept)
+            for start in range(0, len(batch), step):
+                yield [*_stacked(cells.slice(start, step)), *others.slice(start, step).columns]
+
+    # The rows that are looked at are kept for a second pass. In a wide table that is all of them,
+    # since a column's kind depends on every value.
+    spool, later, seen = Spool(pa.schema([]), workspace.scratch, BATCH_BYTES), chunks(), 0
+    lines: Lines = []
+    for codes, values, *others in later:
+        matrix = _matrix(codes, len(names))
+        if roles.spread == "baskets":
+            lines += (values.take(to_arrow(row)).to_pylist() for row in matrix.T[:_LEAST_ROWS])
+        else:
+            _look_at(matrix, values, columns)
+        for part in (codes, values, *others):
+            spool.append(pa.RecordBatch.from_arrays([pa.concat_arrays([part])], ["part"]))
+        if (seen := seen + matrix.shape[1]) >= _LEAST_ROWS and roles.spread != "wide":
+            break
+    refuse_misread_lines(lines, names, label, workspace.options)
     flags = item_columns.one_hot_columns(columns, roles.spread, label, workspace)
 
     def batches() -> Iterator[pa.RecordBatch]:
-        parts = (batch["part"] for batch in spool)
-        for narrow, values, *keys in zip(*[parts] * (2 + len(kept)), strict=True):
-            codes = to_numpy(narrow.cast(pa.int32()), np.int32).reshape(len(names), -1)
-            lists = _lists(codes, values, roles, flags, label)
-            yield pa.RecordBatch.from_arrays([*keys, lists], [*kept, names[0]])
+        first = itertools.batched((batch["part"] for batch in spool), 2 + len(kept), strict=True)
+        for codes, values, *others in itertools.chain(first, later):
+            lists = _lists(_matrix(codes, len(names)), values, roles, flags, label)
+            yield pa.RecordBatch.from_arrays([*others, lists], [*kept, names[0]])
         spool.clear()
 
     schema = pa.schema([*map(rows.schema.field, kept), (names[0], pa.list_(pa.string()))])
     return BatchStream(schema, batches(), rows.total)
 
 
-def _stacked(columns: list[pa.Array]) -> tuple[np.ndarray, pa.Array]:
-    """A code for each column and row, and the text that each code stands for."""
-    columns = list(map(decoded, columns))
+def _stacked(batch: pa.RecordBatch) -> tuple[pa.Array, pa.Array]:
+    """A code for each cell, column after column, and the text that each code stands for."""
+    columns = list(map(decoded, batch.columns))
     alike = defaultdict(list)
     for position, column in enumerate(columns):
         alike[column.type].append(position)
@@ -77,7 +85,12 @@ def _stacked(columns: list[pa.Array]) -> tuple[np.ndarray, pa.Array]:
         found = to_numpy(cells.indices, np.int32).reshape(len(positions), -1)
         codes[positions] = found + sum(map(len, values))
         values.append(_as_text(cells.dictionary))
-    return codes, pa.concat_arrays(values)
+    narrowest = np.min_scalar_type(sum(map(len, values)))
+    return to_arrow(codes.ravel().astype(narrowest)), pa.concat_arrays(values)
+
+
+def _matrix(codes: pa.Array, columns: int) -> np.ndarray:
+    return to_numpy(codes.cast(pa.int32()), np.int32).reshape(columns, -1)
 
 
 def _as_text(values: pa.Array) -> pa.Array:
@@ -115,7 +128,8 @@ def _lists(
         if is_word.any():  # which a one-hot column may hold only if it is its name
             places, rows = np.nonzero(is_word[codes] & is_flag[:, None])
             words = values.take(to_arrow(codes[places, rows]))
-            if not (is_name := to_numpy(pc.equal(words, names.take(to_arrow(places))), bool)).all():
+            pairs = map(pc.utf8_lower, (words, names.take(to_arrow(places))))
+            if not (is_name := to_numpy(pc.equal(*pairs), np.bool_)).all():
                 at = is_name.argmin()
                 raise item_columns.not_one_hot(roles.items[places[at]], words[at].as_py(), label)
             is_item[places, rows] = True

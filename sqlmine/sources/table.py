@@ -1,7 +1,7 @@
 """What every format looks like before a layout is applied to it."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -29,6 +29,17 @@ class Table:
     items: str | None = None  # the list column that the format made of each line's items
     indexes: Sequence[str] = ()  # columns that count only if an option names them
     preview: str = ""  # the first lines, for refusals
+    partitions: Mapping[str, str | None] = field(default_factory=dict)  # of one text file's path
+
+    def mapped(self, change: Callable[[pa.Array, str], pa.Array]) -> Table:
+        """The table with each column changed as it is read. `change` gets its name too."""
+
+        def select(names: list[str], repeating: list[str]) -> BatchStream:
+            rows = self.select(names, [])
+            columns = ([change(batch[name], name) for name in names] for batch in rows.batches)
+            return rows._replace(batches=(pa.record_batch(each, names) for each in columns))
+
+        return replace(self, select=select)
 
 
 def basket_table(label: str, kind: str, rows: BatchStream, *, from_text: bool = False) -> Table:

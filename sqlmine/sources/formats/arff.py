@@ -4,6 +4,7 @@ import csv
 import io
 import re
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import pyarrow as pa
@@ -12,13 +13,14 @@ import pyarrow.compute as pc
 from sqlmine.errors import InputError
 from sqlmine.runtime.text import texts
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.formats.delimited import TextTable, open_tables
+from sqlmine.sources.formats.delimited import text_table
 from sqlmine.sources.formats.records import Delimited
 from sqlmine.sources.formats.text import TextFile, matches
+from sqlmine.sources.formats.union import union
 from sqlmine.sources.item_columns import MISSING
 from sqlmine.sources.items import clean_text
 from sqlmine.sources.source import Reading
-from sqlmine.sources.table import BatchStream, Table
+from sqlmine.sources.table import Table
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _ATTRIBUTE = re.compile(rf"(?i)\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(\S.*)")
@@ -33,25 +35,11 @@ class _Attribute(NamedTuple):
 
 
 def open_arff(files: list[TextFile], label: str, workspace: Workspace, reading: Reading) -> Table:
-    tables, numbers = zip(*(_as_csv(file, workspace) for file in files), strict=True)
-    table = open_tables(list(tables), label, workspace, reading)
-
-    def cleaned(cells: pa.Array, name: str) -> pa.Array:
-        if name in numbers[0]:  # so that 2 and 2.0 are one item
-            cells = pc.replace_substring_regex(cells, r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0+)$", r"\1\2")
-        # Only now does `?` become NULL, or a row of them would be taken for a blank one.
-        return pc.if_else(pc.equal(cells, texts([MISSING])[0]), pa.nulls(1, cells.type)[0], cells)
-
-    def select(names: list[str], repeating: list[str]) -> BatchStream:
-        rows = table.select(names, [])
-        columns = (list(map(cleaned, batch.columns, names)) for batch in rows.batches)
-        return rows._replace(batches=(pa.RecordBatch.from_arrays(each, names) for each in columns))
-
-    return replace(table, kind="ARFF", select=select, layout="wide")
+    tables = [_open(file, workspace, reading) for file in files]
+    return replace(union(tables, label, workspace.options), layout="wide")
 
 
-def _as_csv(file: TextFile, workspace: Workspace) -> tuple[TextTable, set[str]]:
-    """The rows as a CSV file, and the names of the numeric attributes."""
+def _open(file: TextFile, workspace: Workspace, reading: Reading) -> Table:
     path = workspace.scratch.path("arff.csv")
     attributes: list[_Attribute] = []
     in_data = False
@@ -74,10 +62,18 @@ def _as_csv(file: TextFile, workspace: Workspace) -> tuple[TextTable, set[str]]:
                     ) from None
     if not (in_data and attributes):
         raise InputError(f"{file.label} lacks @attribute lines or @data. Check that it is ARFF.")
-    names = clean_text(texts(attribute.name for attribute in attributes)).to_pylist()
-    copy = TextFile(path, file.label, "utf-8", file.partitions)
+    names = [name or "" for name in clean_text(texts(a.name for a in attributes)).to_pylist()]
     numbers = {name for name, each in zip(names, attributes, strict=True) if each.is_number}
-    return TextTable(Delimited(copy, ","), [name or "" for name in names], False), numbers
+    text = Delimited(TextFile(path, file.label, "utf-8", file.partitions), ",")
+    table = text_table(text, names, "ARFF", workspace, reading, has_totals=False)
+    return table.mapped(partial(_cleaned, numbers))
+
+
+def _cleaned(numbers: set[str], cells: pa.Array, name: str) -> pa.Array:
+    if name in numbers:  # so that 2 and 2.0 are one item
+        cells = pc.replace_substring_regex(cells, r"^(-?\d+)(?:\.0*|(\.\d*[1-9])0+)$", r"\1\2")
+    # Only now does `?` become NULL, or a row of them would be taken for a blank one.
+    return pc.if_else(pc.equal(cells, texts([MISSING])[0]), pa.nulls(1, cells.type)[0], cells)
 
 
 def _plain_rows(width: int) -> str:

@@ -24,16 +24,26 @@ from sqlmine.errors import InputError, SqlmineError, did_you_mean
 from sqlmine.options import Options
 from sqlmine.runtime.arrays import decoded
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.formats import sniff
 from sqlmine.sources.formats.delimited import open_delimited
+from sqlmine.sources.formats.headers import named_header
 from sqlmine.sources.formats.paths import Files
+from sqlmine.sources.formats.records import Record
 from sqlmine.sources.formats.text import TextFile
 from sqlmine.sources.roles import named_columns
 from sqlmine.sources.source import Reading
-from sqlmine.sources.table import BatchStream, Table
+from sqlmine.sources.table import Table
 
 _SAMPLE_ROWS = 200
-_DAMAGED = (BadZipFile, KeyError, OSError, SyntaxError, ValueError, TypeError, EOFError, zlib.error)
+_DAMAGED = (
+    BadZipFile,
+    LookupError,
+    OSError,
+    SyntaxError,
+    ValueError,
+    TypeError,
+    EOFError,
+    zlib.error,
+)
 _UNCOMPUTED = "\ue000"  # a private character, in place of a formula whose value was not saved
 _NO_FILL = b"<fill><patternFill/></fill>"
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+):([A-Z]+\d+)"')
@@ -48,21 +58,16 @@ def open_excel(files: Files, workspace: Workspace, reading: Reading) -> Table:
     sheets = [_as_csv(path, files, options, workspace) for path in files.paths]
     table = open_delimited(sheets, files.label, workspace, reading, None)
 
-    def checked(batch: pa.RecordBatch) -> pa.RecordBatch:
-        for column in batch.columns:
-            cells = decoded(column.flatten() if pa.types.is_list(column.type) else column)
-            if pc.any(pc.starts_with(cells, _UNCOMPUTED)).as_py():
-                raise InputError(
-                    f"{files.label} has formulas whose values were not saved. Open it in a "
-                    "spreadsheet program and save it again."
-                )
-        return batch
+    def checked(column: pa.Array, name: str) -> pa.Array:
+        cells = decoded(column.flatten() if pa.types.is_list(column.type) else column)
+        if pc.any(pc.starts_with(cells, _UNCOMPUTED)).as_py():
+            raise InputError(
+                f"{files.label} has formulas whose values were not saved. Open it in a "
+                "spreadsheet program and save it again."
+            )
+        return column
 
-    def select(names: list[str], repeating: list[str]) -> BatchStream:
-        rows = table.select(names, repeating)
-        return rows._replace(batches=map(checked, rows.batches))
-
-    return replace(table, kind=table.kind.replace("text separated by ','", "sheet"), select=select)
+    return replace(table.mapped(checked), kind=table.kind.replace("text separated by ','", "sheet"))
 
 
 def _as_csv(path: Path, files: Files, options: Options, workspace: Workspace) -> TextFile:
@@ -76,7 +81,7 @@ def _as_csv(path: Path, files: Files, options: Options, workspace: Workspace) ->
             read = reader.archive.read  # openpyxl fails on an empty fill, which Excel allows
             reader.archive.read = lambda name: re.sub(rb"<fill ?/>", _NO_FILL, read(name))
             reader.read()
-            sheet = _chosen(reader.wb, files.sheet, text, options)
+            sheet = _chosen(reader.wb, files.sheet, label, options)
             _write(itertools.islice(_rows(sheet), options.skip_lines, None), text.path)
     except SqlmineError:
         raise
@@ -90,33 +95,32 @@ def _as_csv(path: Path, files: Files, options: Options, workspace: Workspace) ->
     return text
 
 
-def _chosen(book: Any, name: str | None, text: TextFile, options: Options) -> Any:
+def _chosen(book: Any, name: str | None, label: str, options: Options) -> Any:
     sheets = {sheet.title: sheet for sheet in book.worksheets}
     if name is not None:
         if name not in sheets:
-            raise InputError(f"{text.label} has no sheet {name!r}.{did_you_mean(name, sheets)}")
+            raise InputError(f"{label} has no sheet {name!r}.{did_you_mean(name, sheets)}")
         return sheets[name]
     wanted = [] if options.header == "no" else named_columns(options)
-    filled, fitting, tabular = [], [], []
-    for title, sheet in sheets.items():
+
+    def fit(sheet: Any) -> int:
+        """From 0 if it is empty to 3 if it has the wanted columns. Notes have only one column."""
         sheet.reset_dimensions()  # some programs state too small a size, and rows would be lost
-        rows = itertools.islice(sheet.iter_rows(), _SAMPLE_ROWS)
-        _write((list(map(_shown, row)) for row in rows), text.path)
-        if (sampled := sniff.sample(text, options, None)).rows:
-            filled.append(title)
-            if sniff.named_header(sampled, wanted)[0] == len(wanted):
-                fitting.append(title)
-                if any(len(row.filled) > 1 for row in sampled.rows):
-                    tabular.append(title)
-    fitting = tabular or fitting  # a sheet of notes has one column
-    if not filled:
-        raise InputError(f"{text.label} is empty, so there are no baskets. Check the source.")
-    if len(fitting) > 1:
+        first = itertools.islice(sheet.iter_rows(), _SAMPLE_ROWS)
+        rows = [Record([_shown(cell).strip() for cell in row], 0, 0) for row in first]
+        if not (rows := [row for row in rows if row.filled]):
+            return 0
+        has_columns = named_header(rows, wanted)[0] == len(wanted)
+        return 2 + any(row.filled[1:] for row in rows) if has_columns else 1
+
+    fits = {title: fit(sheet) for title, sheet in sheets.items()}
+    best = [title for title in fits if fits[title] == max(fits.values())]
+    if best[1:] and fits[best[0]] > 1:
         raise InputError(
-            f"{text.label} has several sheets that could be meant: {', '.join(map(repr, fitting))}."
-            f" Name one, as in '{text.label}#{fitting[0]}'."
+            f"{label} has several sheets that could be meant: {', '.join(map(repr, best))}. "
+            f"Name one, as in '{label}#{best[0]}'."
         )
-    return sheets[(fitting or filled)[0]]
+    return sheets[best[0]]
 
 
 def _rows(sheet: Any) -> Iterator[list[str]]:
@@ -127,10 +131,9 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
         part = b""
         while more := xml.read(2**20):
             part = part[-10_000:] + more
-            for first, last in _MERGED.findall(part):
-                last_rows[coordinate_to_tuple(first.decode())] = coordinate_to_tuple(last.decode())[
-                    0
-                ]
+            for corners in _MERGED.findall(part):
+                first, last = (coordinate_to_tuple(corner.decode()) for corner in corners)
+                last_rows[first] = last[0]
             if b"<f" in part:
                 uncomputed.update(coordinate_to_tuple(r.decode()) for r in _NO_VALUE.findall(part))
     sheet.reset_dimensions()

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -37,7 +36,7 @@ _WORD = 8  # bytes, and so digits, that are converted at once
 def open_fimi(files: list[TextFile], label: str, workspace: Workspace, reading: Reading) -> Table:
     options = workspace.options
     if options.header == "yes":
-        files = [replace(file, skip_lines=file.skip_lines + 1) for file in files]
+        files = [file.after(1) for file in files]
     # One late word makes every item text, so the type takes a pass of its own.
     names: dict[TextFile, dict[str, str]] = {file: {} for file in files}
     integers, has_baskets = True, False
@@ -68,7 +67,7 @@ def _refuse_misreading(file: TextFile, comment: re.Pattern[bytes], options: Opti
     # Numbers are no header, and the first baskets of a sparse file may have only rare ones.
     strange = None if options.header or comment is _COMMENT else signs.strange_first_lines
     with advising(options, preview_of(lines)):
-        signs.refuse_misread_lines(lines, "123456789", file.label, options, strange)
+        signs.refuse_misread_lines(lines, list("123456789"), file.label, options, strange)
 
 
 def _add_names(data: bytes, names: dict[str, str], label: str) -> None:

@@ -14,8 +14,9 @@ from sqlmine.options import Options
 from sqlmine.runtime.text import texts
 from sqlmine.runtime.threads import threaded_map
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources.batches import constant
+from sqlmine.sources.batches import plain_type
 from sqlmine.sources.formats.text import Block, TextFile, replaced
+from sqlmine.sources.formats.union import union
 from sqlmine.sources.items import clean_text
 from sqlmine.sources.list_cells import clean_lists, split_bracketed
 from sqlmine.sources.roles import named_columns, normalize_name
@@ -36,28 +37,19 @@ _TYPES = {str: pa.string(), int: pa.int64(), float: pa.float64(), bool: pa.bool_
 def open_jsonl(files: list[TextFile], label: str, workspace: Workspace, reading: Reading) -> Table:
     bare = files[0].head.lstrip().startswith("[")
     types = _field_types(files, workspace.options, bare)
-    partitions = [name for name in files[0].partitions if name not in types]
 
-    def select(names: list[str], repeating: list[str]) -> BatchStream:
-        stored = pa.schema({name: _or_text(types[name]) for name in names if name in types})
-        schema = pa.schema(
-            stored.field(name) if name in types else (name, pa.string()) for name in names
-        )
+    def select(file: TextFile, names: list[str], repeating: list[str]) -> BatchStream:
+        schema = pa.schema({name: plain_type(types[name]) for name in names})
+        parse = partial(_parse, file, schema, bare, reading)
+        return BatchStream(schema, threaded_map(parse, file.blocks(), workspace.threads))
 
-        def batches() -> Iterator[pa.RecordBatch]:
-            for file in files:
-                parse = partial(_parse, file, stored, bare, reading)
-                for batch in threaded_map(parse, file.blocks(), workspace.threads):
-                    for name in set(partitions) & set(names):
-                        value = constant(file.partitions.get(name), pa.string(), len(batch))
-                        batch = batch.append_column(name, value)
-                    yield batch
-
-        return BatchStream(schema, batches())
-
-    return Table(
-        label, "JSON Lines", [*types, *partitions], select, True, items="items" if bare else None
-    )
+    table = partial(Table, kind="JSON Lines", names=list(types), from_text=True)
+    items = "items" if bare else None
+    tables = [
+        table(file.label, select=partial(select, file), items=items, partitions=file.partitions)
+        for file in files
+    ]
+    return union(tables, label, workspace.options)
 
 
 def open_lists(files: list[TextFile], label: str, reading: Reading) -> Table:
@@ -74,9 +66,8 @@ def open_lists(files: list[TextFile], label: str, reading: Reading) -> Table:
 
 def _field_types(files: list[TextFile], options: Options, bare: bool) -> dict[str, pa.DataType]:
     """The type of each field. Arrow would take text for times, and fail on unused fields."""
-    wanted = set(map(normalize_name, named_columns(options))) - set(
-        map(normalize_name, files[0].partitions)
-    )
+    in_path = set(map(normalize_name, files[0].partitions))
+    wanted = set(map(normalize_name, named_columns(options))) - in_path
     types: dict[str, pa.DataType] = {}
     for file in files:
         for block in file.blocks():
@@ -117,10 +108,6 @@ def _type_of(value: Any) -> pa.DataType:
     if isinstance(value, list):
         return pa.list_(_type_of(next((item for item in value if item is not None), None)))
     return pa.null() if value is None else _TYPES.get(type(value), pa.struct([]))
-
-
-def _or_text(kind: pa.DataType) -> pa.DataType:
-    return {UNKNOWN_TYPES[0]: pa.string(), UNKNOWN_TYPES[1]: pa.list_(pa.string())}.get(kind, kind)
 
 
 def _parse(

@@ -7,7 +7,6 @@ instead, and Arrow parses one column. Decoded text has no NUL or CR, so these se
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
 from functools import partial
 
 import numpy as np
@@ -21,10 +20,10 @@ from sqlmine.runtime.threads import threaded_map
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import signs
 from sqlmine.sources.advice import Unclear
-from sqlmine.sources.formats.records import CODED_TEXT, Delimited, Record
-from sqlmine.sources.formats.sniff import Sample, header_of
+from sqlmine.sources.formats.headers import header_of
+from sqlmine.sources.formats.records import CODED_TEXT, Delimited, Record, Sample
+from sqlmine.sources.formats.stray_rows import without_total
 from sqlmine.sources.formats.text import Block, matches
-from sqlmine.sources.formats.totals import without_total
 from sqlmine.sources.items import clean_text
 from sqlmine.sources.list_cells import BRACKETED
 from sqlmine.sources.roles import LAYOUT_CHOICES, ignored_positions, matching_columns, named_columns
@@ -35,46 +34,31 @@ _END_OF_BASKET = "\n\0\n"
 _END_OF_CELL = "\r"
 
 
-def open_lines(
-    first: Sample, others: Iterator[Sample], label: str, workspace: Workspace, reading: Reading
-) -> Table:
+def open_lines(sample: Sample, workspace: Workspace, reading: Reading) -> Table:
     """A table with a column for each position, and a list of the cells that have no other role."""
-    options = workspace.options
-    if not (options.layout or _is_ragged(first.rows)) and any(r.filled[1:] for r in first.rows):
+    options, label, rows = workspace.options, sample.text.file.label, sample.rows
+    if not (options.layout or _is_ragged(rows)) and any(row.filled[1:] for row in rows):
         raise InputError(f"The layout of {label} is not clear. {LAYOUT_CHOICES}")
-    header, parts = _header(first, options), []
-    cells = first.text.names(header.cells) if header else []
-    width = max(len(row.cells) for row in first.rows)
+    in_path = list(sample.text.file.partitions)
+    named = [name for name in named_columns(options) if not matching_columns(name, in_path)]
+    header, width = _header(sample, named, options), max(len(row.cells) for row in rows)
+    cells = header.names if header else []
     names = [name or str(at + 1) for at, name in itertools.zip_longest(range(width), cells)]
-    named = {name for wanted in named_columns(options) for name in matching_columns(wanted, names)}
-    taken = ignored_positions(names, options, label) | set(map(names.index, named))
-    for sampled in itertools.chain([first], others):
-        own = header if sampled is first else _header(sampled, options)
-        if (
-            taken
-            and own
-            and header
-            and own.cells[: max(taken) + 1] != header.cells[: max(taken) + 1]
-        ):
-            raise InputError(f"The files of {label} start with different columns. Align them.")
-        _refuse_misreading(sampled, own, taken, options)
-        parts.append(sampled.below(own, reading))
+    used = (name for wanted in named_columns(options) for name in matching_columns(wanted, names))
+    taken = ignored_positions(names, options, label) | set(map(names.index, used))
+    _refuse_misreading(sample, header, taken, options)
+    text = sample.text_below(header, reading)
     items = "all items" if matching_columns("items", names) else "items"
 
     def select(wanted: list[str], repeating: list[str]) -> BatchStream:
         columns = {name: names.index(name) for name in wanted if name != items}
-        types = {**dict.fromkeys(columns, pa.string()), items: pa.list_(pa.string())}
+        schema = pa.schema({**dict.fromkeys(columns, pa.string()), items: pa.list_(pa.string())})
+        blocks = without_total(text.blocks(reading), text, names, options, reading)
+        parse = partial(_parse, text, [*columns.values()], taken, reading)
+        parsed = threaded_map(parse, blocks, workspace.threads)
+        return BatchStream(schema, (pa.record_batch(arrays, schema.names) for arrays in parsed))
 
-        def batches() -> Iterator[pa.RecordBatch]:
-            for part in parts:
-                blocks = without_total(part.blocks(reading), part, names, options, reading)
-                parse = partial(_parse, part, [*columns.values()], taken, reading)
-                for arrays in threaded_map(parse, blocks, workspace.threads):
-                    yield pa.RecordBatch.from_arrays(arrays, list(types))
-
-        return BatchStream(pa.schema(types), batches())
-
-    kind = f" with {'a' if header else 'no'} header"
+    kind = f"with {'a' if header else 'no'} header"
     return Table(label, kind, [*names, items], select, from_text=True, items=items)
 
 
@@ -87,17 +71,17 @@ def _is_ragged(rows: list[Record]) -> bool:
     return 10 * (len(rows) - usual) > len(rows) and gaps <= 1 + len(rows) // 10
 
 
-def _header(sampled: Sample, options: Options) -> Record | None:
+def _header(sample: Sample, named: list[str], options: Options) -> Record | None:
     """The header, if the options say or name one, or if it is like `Item 1,Item 2`."""
-    first, *rest = sampled.rows
-    if options.header != "no" and not all(map(str.isdecimal, named_columns(options))):
-        return header_of(sampled, options)
+    first, *rest = sample.rows
+    if options.header != "no" and not all(map(str.isdecimal, named)):
+        return header_of(sample, options)
     if options.header:
         return first if options.header == "yes" else None
     if any(not name.isdecimal() and name in first.cells for name in options.ignore_column):
         return first
     stem = first.filled[0].rstrip("0123456789")
-    width = max(len(row.filled) for row in sampled.rows)
+    width = max(len(row.filled) for row in sample.rows)
     numbered = ([f"{stem}{n + start}" for n in range(max(width, 2))] for start in (0, 1))
     others = (cell for row in rest if row.cells != first.cells for cell in row.filled)
     recurs = any(re.fullmatch(re.escape(stem) + r"\d+", cell) for cell in others)
@@ -105,16 +89,16 @@ def _header(sampled: Sample, options: Options) -> Record | None:
 
 
 def _refuse_misreading(
-    sampled: Sample, header: Record | None, taken: set[int], options: Options
+    sample: Sample, header: Record | None, taken: set[int], options: Options
 ) -> None:
-    label, first = sampled.text.file.label, sampled.rows[0].cells
-    rows = [row.cells for row in sampled.rows if not header or row.start > header.start]
+    label, first = sample.text.file.label, sample.rows[0].cells
+    rows = sample.cells_below(header)
     if rows and all(len(row) == 1 and re.match(BRACKETED, row[0]) for row in rows):
         cure = {"item": first[0]} if header else {"header": "no", "item": "1"}
         raise Unclear(f"Each line of {label} is a list in quotes. Pass:", **cure)
-    lines = [[cell for at, cell in enumerate(row) if cell and at not in taken] for row in rows]
-    columns = [str(at + 1) for at in range(len(first) + 9) if at not in taken]
-    strange = None if header or options.header else partial(_strange_lines, sampled)
+    lines = [[cell for at, cell in enumerate(row) if at not in taken] for row in rows]
+    columns = [str(at + 1) for at in range(max(map(len, rows), default=0)) if at not in taken]
+    strange = None if header or options.header else partial(_strange_lines, sample)
     signs.refuse_misread_lines(lines, columns, label, options, strange)
     if (
         not (options.layout or options.item_separator or header)
@@ -126,14 +110,14 @@ def _refuse_misreading(
         )
 
 
-def _strange_lines(sampled: Sample, lines: signs.Lines) -> int:
+def _strange_lines(sample: Sample, lines: signs.Lines) -> int:
     """How many lines at the start are unlike baskets: set apart, or with cells that never recur."""
-    rows, text, first = sampled.rows, sampled.text, sampled.rows[0].cells
+    rows, text, first = sample.rows, sample.text, sample.rows[0].cells
     strange = signs.strange_first_lines(lines)
     # The sample may be too short to hold a rare item twice.
-    end, cells = rf"[\x{ord(text.delimiter):02x}\n]", "|".join(map(re.escape, lines[0][:100]))
-    later = (data[max(rows[-1].end - start - 1, 0) :] for data, start in text.file.blocks())
-    if strange and cells and any(matches(data, rf"(^|{end})({cells}){end}") for data in later):
+    cells = "|".join(map(re.escape, lines[0][:100]))
+    later, again = text.file.after(rows[-1].end).blocks(), rf"(^|{text.end})({cells}){text.end}"
+    if strange and cells and any(matches(data, again) for data, _ in later):
         strange = 0
     if strange and first[0] and rows[strange - 1].filled[1:]:
         places = {(at, cell) for row in rows[strange:] for at, cell in enumerate(row.filled)}
@@ -162,9 +146,7 @@ def _parse(
     names = pa.concat_arrays([pa.nulls(1, pa.string()), cells.dictionary[1:]])
     if b'"' in block.data:  # inside quotes, the marks stand for what they replaced
         names = pc.replace_substring(names, _END_OF_BASKET, "\n")
-        names = pc.replace_substring(
-            names, _END_OF_CELL, text.file.long_delimiter or text.delimiter
-        )
+        names = pc.replace_substring(names, _END_OF_CELL, text.delimiter)
     # The mark comes first, so its code is 0. It is no item, and nor is an empty cell.
     codes = to_numpy(cells.indices, np.int32)
     is_mark = codes == 0

@@ -4,7 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -57,6 +57,9 @@ class TextFile:
             raise self._not_text(f"is not {self.encoding or 'UTF-8'} text") from None
         except OSError as error:
             raise self._damaged(error) from None
+
+    def after(self, lines: int) -> TextFile:
+        return replace(self, skip_lines=self.skip_lines + lines)
 
     def refuse_if_cut(self) -> None:
         """Unpacks a compressed file to its end, for readers that would take a part for all."""

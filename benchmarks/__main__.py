@@ -6,7 +6,7 @@ import sys
 from importlib import import_module
 from pathlib import Path
 
-from benchmarks.harness import GENERATED, ROOT, Bench, describe_machine
+from benchmarks.harness import GENERATED, ROOT, Bench, MissingData, describe_machine
 
 
 def main() -> int:
@@ -28,10 +28,18 @@ def main() -> int:
 
     settings = dict(setting.split("=", 1) for setting in args.set)
     bench = Bench(args.data.absolute(), args.only, args.scale, args.repeat, args.timeout, settings)
-    bench.results = GENERATED / "results" / f"scale-{args.scale:g}"
+    # Figures at full size are kept in the repository, so that the plots can be drawn again.
+    bench.results = (
+        ROOT / "benchmarks" / "results"
+        if args.scale == 1
+        else GENERATED / f"results-{args.scale:g}"
+    )
     print(describe_machine())
     for suite in args.suites or suites:
-        import_module(f"benchmarks.{suite}").run(bench)
+        try:
+            import_module(f"benchmarks.{suite}").run(bench)
+        except MissingData as reason:
+            print(f"\nSkipped the rest of {suite}: {reason}.")
     for fault in bench.faults:
         print(f"FAULT: {fault}", file=sys.stderr)
     return 1 if bench.faults else 0

@@ -65,7 +65,9 @@ def generated(bench: Bench, make):
 
 
 def unseen(bench: Bench):
-    files = {bench.fimi(name): counts for name, counts in OTHER_THRESHOLDS.items()}
+    files = {
+        bench.fimi(name): counts for name, counts in OTHER_THRESHOLDS.items() if bench.has(name)
+    }
     files |= {generated(bench, make): counts for make, counts in GENERATED.items()}
     for path, counts in files.items():
         for target, min_count in zip(("all", "closed", "maximal"), counts, strict=True):

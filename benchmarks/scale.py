@@ -49,13 +49,19 @@ def beside_the_peer(bench: Bench) -> None:
                     bench.sales(bench.scaled(baskets * 10**6)),
                     bench.scaled(100 * baskets),
                 )
-                measure = ours(bench, path, min_count, 1024)
+                measure = ours(bench, path, min_count, 1024 if baskets < 100 else 512)
                 peer = (
                     bench.call(duckdb_and_pyfim, path, min_count, timeout=600)
                     if baskets < 100
                     else None
                 )
-                table.add(case, measure, peer, note=f"count {min_count:,}, {itemsets_of(measure)}")
+                table.add(
+                    case,
+                    measure,
+                    peer,
+                    note=f"count {min_count:,}, {itemsets_of(measure)}"
+                    + ("" if peer else ", under 512MB"),
+                )
 
 
 def beside_no_limit(bench: Bench) -> None:
@@ -67,7 +73,9 @@ def beside_no_limit(bench: Bench) -> None:
     with bench.table("Under 512MB and with no limit", "512MB", "no limit") as table:
         for shape, model, baskets, min_count in cases:
             for target in ("all", "closed", "maximal"):
-                if bench.wants(case := f"{shape} {target}"):
+                if bench.wants(case := f"{shape} {target}") and (
+                    shape == "sparse" or bench.has(model)
+                ):
                     job = (bench.sales(bench.scaled(baskets), model=model), bench.scaled(min_count))
                     runs = [ours(bench, *job, limit, "--target", target) for limit in (512, None)]
                     rows = runs[0].summary["rows_read"] if runs[0].summary else 0
@@ -114,7 +122,8 @@ def awkward_shapes(bench: Bench) -> None:
             )
         add("scattered over 200 files", lambda: bench.generated(f"scattered-{baskets}", scatter))
         add("16 threads", lambda: bench.sales(baskets), min_count, "--threads", 16)
-        add("huge output", lambda: bench.fimi("chess"), 890, roles=())
+        if bench.has("chess"):
+            add("huge output", lambda: bench.fimi("chess"), 890, roles=())
 
 
 def itemsets_of(measure: Measure) -> str:

@@ -1,4 +1,8 @@
-"""Write the example data of an invented shop: sales.csv, products.csv and baskets.dat."""
+"""Write the example data of two invented shops.
+
+The corner shop has small baskets: sales.csv, products.csv and baskets.dat. The supermarket, in
+shop.csv, has baskets of one to dozens of items, and customers with habits.
+"""
 
 import csv
 import random
@@ -29,6 +33,22 @@ ERRANDS = {
 }
 STORES = ["north", "centre", "south"]
 
+SUPERMARKET_ORDERS = 4000
+STAPLES = (
+    "milk bananas bread eggs apples yogurt potatoes chicken carrots water juice rice tomatoes ham "
+    "cola chocolate cucumber lettuce oranges grapes mince pizza soup peppers tuna mushrooms "
+    "peas honey oil cabbage pears soap nuts olives spinach garlic sardines liquorice"
+)
+TRIPS = {
+    "pasta tomato-sauce parmesan": (0.04, 0.04, 0.04),
+    "shampoo conditioner": (0.03, 0.03, 0.03),
+    "cake-mix frosting": (0.025, 0.025, 0.025),
+    "tortillas beans salsa avocados": (0.025, 0.025, 0.025),
+    "gin tonic": (0.02, 0.02, 0.02),
+    "sausages buns charcoal": (0.005, 0.005, 0.09),
+    "bagels cream-cheese": (0.005, 0.08, 0.005),
+}
+
 
 def draw_order(rng: random.Random, store: int, skus: list[str]) -> list[str]:
     order = {skus[int(rng.random() * len(skus))] for _ in range(1 + (rng.random() < 0.5))}
@@ -36,6 +56,27 @@ def draw_order(rng: random.Random, store: int, skus: list[str]) -> list[str]:
         if rng.random() < chances[store]:
             order.update(sku for sku in errand.split() if rng.random() < 0.8)
     return sorted(order)
+
+
+def supermarket_rows(rng: random.Random) -> list[tuple[object, ...]]:
+    """Only the errands tie items together. All else is drawn by popularity, to fill the basket."""
+    skus = list(
+        dict.fromkeys([*STAPLES.split(), *" ".join([*CATEGORIES.values(), *TRIPS]).split()])
+    )
+    popularity = [1 / (rank + 3) for rank in range(len(skus))]
+    price = {sku: round(0.5 + 5 * rng.random() ** 2, 2) for sku in skus}
+    rows: list[tuple[object, ...]] = []
+    for order in range(1, SUPERMARKET_ORDERS + 1):
+        customer = 1 if rng.random() < 0.015 else 2 + int(rng.random() * 900)
+        store = customer % len(STORES)
+        basket = set(rng.choices(skus, popularity, k=int(40 ** rng.random() ** 1.7)))
+        for trip, chances in TRIPS.items():
+            if rng.random() < chances[store]:
+                basket.update(sku for sku in trip.split() if rng.random() < 0.9)
+        if customer == 1:
+            basket.update(["sardines", "liquorice"])
+        rows += [(order, customer, STORES[store], sku, price[sku]) for sku in sorted(basket)]
+    return rows
 
 
 def write(folder: Path) -> None:
@@ -53,6 +94,7 @@ def write(folder: Path) -> None:
     for name, rows in [
         ("sales.csv", [("order_id", "store", "day", "sku"), *sales]),
         ("products.csv", [("sku", "name", "category"), *products]),
+        ("shop.csv", [("order", "customer", "store", "sku", "price"), *supermarket_rows(rng)]),
     ]:
         with (folder / name).open("w", newline="") as file:
             csv.writer(file, lineterminator="\n").writerows(rows)

@@ -29,8 +29,10 @@ class Known(NamedTuple):
 
 
 def known_answers(data: Path, suite: str = "benchmark") -> list[Known]:
-    with (data / "expected.csv").open() as file:
+    """Those of the data sets that are at hand."""
+    with (Path(__file__).parents[1] / "expected.csv").open() as file:
         rows = [row for row in csv.DictReader(file) if row["suite"] == suite]
+    rows = [row for row in rows if (data / "fimi" / f"{row['dataset']}.dat").exists()]
     return [
         Known(
             row["dataset"],

@@ -18,6 +18,8 @@ import psutil
 
 from benchmarks.harness.child import peak_memory
 from benchmarks.harness.table import Measure, Sheet, Table, fastest
+lazy from benchmarks.harness.answers import fimi_lists
+lazy from benchmarks.harness.sales import invented_shop, write_sales
 
 ROOT = Path(__file__).parents[2]
 GENERATED = ROOT / "benchmarks" / "data"
@@ -28,6 +30,10 @@ import atexit, sys
 report = sys.argv.pop(1)
 atexit.register(lambda: open(report, "wb", 0).write(open("/proc/self/status", "rb").read()))
 """
+
+
+class MissingData(Exception):
+    """A public data set is not at hand."""
 
 
 @dataclass
@@ -77,24 +83,38 @@ class Bench:
 
         return self._fastest(once)
 
-    def command(self, *arguments, cwd=None, timeout=None, env=None) -> Measure:
+    def command(self, *arguments, **process) -> Measure:
         """Time `sqlmine ARGUMENTS` as a whole process, by default in an empty folder.
 
         With --json, `summary` holds what it printed. Add an answer with `answering`.
         """
         program = "from sqlmine.cli import main; main()"
-        measure = self.python(program, *arguments, cwd=cwd, timeout=timeout, env=env)
+        measure = self.python(program, *arguments, **process)
         if measure.failure or "--json" not in arguments:
             return measure
         return replace(measure, summary=json.loads(measure.output))
 
-    def python(self, program: str, *arguments, cwd=None, timeout=None, env=None) -> Measure:
+    def release(self, *arguments, **process) -> Measure | None:
+        """As `command`, with the version that `--set release=PYTHON` names, if it does."""
+        python = self.settings.get("release")
+        return self.command(*arguments, python=python, **process) if python else None
+
+    def beside_release(self, *arguments, **process) -> tuple[Measure, Measure | None]:
+        return self.command(*arguments, **process), self.release(*arguments, **process)
+
+    def python(
+        self, program: str, *arguments, cwd=None, timeout=None, env=None, python=None
+    ) -> Measure:
         """Time a program's text as a whole process."""
 
         def once(folder: Path) -> list[Measure]:
             status, limit = folder / "status", timeout or self.timeout
             process = _run(
-                ["-c", _PROLOGUE + program, status, *arguments], cwd or folder, env, limit
+                ["-c", _PROLOGUE + program, status, *arguments],
+                cwd or folder,
+                env,
+                limit,
+                python=python,
             )
             return [process if process.failure else replace(process, peak=peak_memory(status))]
 
@@ -123,28 +143,33 @@ class Bench:
                 (folder / name).rename(path)
         return path
 
+    def has(self, name: str) -> bool:
+        return (self.data / "fimi" / f"{name}.dat").exists()
+
     def fimi(self, name: str) -> Path:
-        path = self.data / "fimi" / f"{name}.dat"
-        if not path.exists():
-            raise SystemExit(f"There is no {path}. Pass the folder of the data sets as --data.")
-        return path
+        if not self.has(name):
+            raise MissingData(f"there is no fimi/{name}.dat in --data; see docs/benchmarks.md")
+        return self.data / "fimi" / f"{name}.dat"
 
     def sales(self, baskets: int, seed: int = 1, model: str = "retail") -> Path:
-        """A Parquet table (basket_id, item_id) shaped like one of the FIMI files."""
-        tool = [sys.executable, self.data.parent / "tools" / "make_sales.py", self.fimi(model)]
-        size = [f"--baskets={baskets}", f"--seed={seed}"]
-        return self.generated(
-            f"{model}-sales-{baskets}-{seed}.parquet",
-            lambda path: subprocess.run([*tool, path, *size], check=True),
-        )
+        """A Parquet table (basket_id, item_id) shaped like a FIMI file, or an invented shop."""
+        model = "invented" if model == "retail" and not self.has(model) else model
+
+        def write(path: Path) -> None:
+            lists = invented_shop() if model == "invented" else fimi_lists(self.fimi(model))
+            write_sales(lists, path, baskets, seed)
+
+        return self.generated(f"{model}-sales-{baskets}-{seed}.parquet", write)
 
 
-def _run(arguments: list, cwd: Path, env: dict | None, limit: float, runs: int = 1) -> Measure:
+def _run(
+    arguments: list, cwd: Path, env: dict | None, limit: float, runs: int = 1, python=None
+) -> Measure:
     began = time.perf_counter()
     with subprocess.Popen(
-        [sys.executable, *map(str, arguments)],
+        [python or sys.executable, *map(str, arguments)],
         cwd=cwd,
-        env={**os.environ, "PYTHONPATH": str(ROOT), **(env or {})},
+        env={**os.environ, "PYTHONPATH": "" if python else str(ROOT), **(env or {})},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

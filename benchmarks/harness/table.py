@@ -38,7 +38,7 @@ class Sheet:
         self, title: str, columns: Sequence[str], faults: list[str], results: Path | None
     ) -> None:
         self._title, self._columns, self._faults, self._results = title, columns, faults, results
-        self._rows = 0
+        self._rows, self._text = 0, ""
 
     def check(self, case: str, ours: Sequence[Measure], *others: Measure | None) -> str:
         """Record a fault if one of ours failed or any answers differ, and give the verdict."""
@@ -50,17 +50,20 @@ class Sheet:
         return "agree" if len(answers) > 1 else ""
 
     def show(self, case: str, cells: list[str], verdict: str = "", note: str = "") -> None:
-        if not self._rows:
-            print(f"\n### {self._title}\n\n| case | {' | '.join(self._columns)} | answers | note |")
-            print("|---|" + "--:|" * len(self._columns) + "---|---|")
+        head = f"### {self._title}\n\n| case | {' | '.join(self._columns)} | answers | note |\n"
+        head += "|---|" + "--:|" * len(self._columns) + "---|---|\n"
+        row = f"| {' | '.join([case, *cells, verdict, note])} |\n"
+        print(row if self._rows else f"\n{head}{row}", end="", flush=True)
         self._rows += 1
-        print(f"| {' | '.join([case, *cells, verdict, note])} |", flush=True)
+        self._text = (self._text or head) + row
+        if self._results:
+            self._results.mkdir(parents=True, exist_ok=True)
+            (self._results / f"{_slug(self._title)}.md").write_text(self._text)
 
     def save(self, case: str, measures: dict[str, Measure | None]) -> None:
         """Replace this case's figures, and keep those of the others."""
         if not self._results:
             return
-        self._results.mkdir(parents=True, exist_ok=True)
         path = self._results / f"{_slug(self._title)}.json"
         rows = json.loads(path.read_text()) if path.exists() else {}
         rows[case] = {

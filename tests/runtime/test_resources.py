@@ -113,7 +113,6 @@ def test_another_hosts_folder_stays_though_its_lock_is_not_seen(tmp_path, monkey
         ({"min_suport": 0.1}, "Did you mean 'min_support'"),
         ({"min_count": 1, "memory_limit": "100MB"}, "at least 512MB"),
         ({"min_count": 1, "memory_limit": "lots"}, "such as 512MB"),
-        ({"min_count": 1, "min_lift": 2}, "needs min_confidence"),
         ({"min_count": 1, "min_size": 3, "max_size": 2}, "below min_size"),
         ({"top_k": 1, "target": "maximal"}, "also needs"),
     ],

@@ -38,5 +38,5 @@ $(VENV)/.has-demo: pyproject.toml | $(BIN)/pip
 
 # .has-GROUP records that a dependency group is installed, and sqlmine with all its extras.
 $(VENV)/.has-%: pyproject.toml | $(BIN)/pip
-	$(INSTALL) --editable ".[excel,postgres,report,spark]" --group $*
+	$(INSTALL) --editable ".[adbc,delta,excel,iceberg,postgres,report,spark]" --group $*
 	@touch $@

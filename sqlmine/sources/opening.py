@@ -17,7 +17,7 @@ from sqlmine.options import Options
 from sqlmine.runtime.arrays import decoded, to_arrow
 from sqlmine.runtime.text import as_text
 from sqlmine.runtime.workspace import Workspace
-from sqlmine.sources import events, relations, signs
+from sqlmine.sources import relations, signs
 from sqlmine.sources.advice import advising
 from sqlmine.sources.batches import plain_schema
 from sqlmine.sources.formats import open_files
@@ -28,8 +28,9 @@ from sqlmine.sources.list_cells import BRACKETS, with_lists
 from sqlmine.sources.roles import Roles, assign_roles, find_column, matching_columns, named_columns
 from sqlmine.sources.source import Query, Reading, Source
 from sqlmine.sources.table import BatchStream, Table
+from sqlmine.sources.transforms import events
 lazy from sqlmine.sources.servers import open_server
-lazy from sqlmine.sources.where import Where
+lazy from sqlmine.sources.transforms.where import Where
 
 # The shares of the memory budget that DuckDB gets while it streams rows to a miner.
 _SCAN_SHARE = 0.15

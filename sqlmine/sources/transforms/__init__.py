@@ -1,0 +1,1 @@
+"""What changes a source's rows before they form baskets."""

@@ -10,8 +10,10 @@ import pyarrow as pa
 from sqlmine.engines import Database, is_url, literal, quote
 from sqlmine.engines.database import Values
 from sqlmine.errors import InputError
-from sqlmine.options import Options
+from sqlmine.options import Options, deciding_options
+from sqlmine.options.keywords import Share
 from sqlmine.options.values import LARGEST_COUNT, checked, one_of, whole
+from sqlmine.options.values import change as relative_change
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store import Run
 from sqlmine.store.differences import comparable, difference
@@ -21,10 +23,18 @@ from sqlmine.store.stored_result import kept_runs, reading
 
 CHANGES = ("new", "gone", "rising", "falling")
 _MEASURES = {"itemsets": "support", "rules": "confidence"}
+_THRESHOLDS = {"min_support", "min_count", "top_k", "min_confidence", "min_lift"}
+# With these, a row can be missing though it passes every threshold.
+_OTHER_FILTERS = {
+    "itemsets": {"target", "penalty", "penalties"},
+    "rules": {"target", "max_p_value", "non_redundant"},
+}
 
 
-def open_diff(workspace: Workspace, old: int | None, new: int | None) -> Diff:
-    options = workspace.options
+def open_diff(
+    workspace: Workspace, old: int | None, new: int | None, min_change: Share | None
+) -> Diff:
+    options, least = workspace.options, checked("min_change", min_change or 0, relative_change)
     assert options.db and options.name
     with reading(options.db, options.schema, workspace) as run_log:
         before, after = _choose(kept_runs(run_log, options.name), old, new)
@@ -36,7 +46,7 @@ def open_diff(workspace: Workspace, old: int | None, new: int | None) -> Diff:
             )
     if not is_url(options.db):  # the working directory may change before the next call
         options = replace(options, db=str(Path(options.db).expanduser().absolute()))
-    return Diff(before, after, options)
+    return Diff(before, after, options, float(least))
 
 
 @dataclass
@@ -46,6 +56,7 @@ class Diff:
     old: Run
     new: Run
     _options: Options = field(repr=False)
+    min_change: float = 0
     _totals: dict[str, dict[str, int]] = field(default_factory=dict, repr=False)
 
     @property
@@ -80,24 +91,26 @@ class Diff:
         *,
         brief: bool = False,
     ) -> Iterator[pa.RecordBatchReader]:
-        """Up to `limit` rows of each change, largest move first; `brief` keeps the main columns."""
+        """Up to `limit` rows of each change, all ranked by how far their move exceeds chance.
+
+        `brief` keeps the main columns.
+        """
         kind = self._known(kind)
         changes = [checked("change", each, one_of(*CHANGES)) for each in changes or CHANGES]
         measures = [
             f"{age}_{name}" for name in ("count", _MEASURES[kind]) for age in ("old", "new")
         ]
-        main = ["change", *self.new.group_columns, *SIDES[kind], *measures]
-        with self.session() as database:
-            query = database.sql(
-                "analysis/largest_changes",
-                kind=kind,
-                columns=", ".join(map(quote, main if brief else database.columns(kind).names)),
-                measure=_MEASURES[kind],
-                sides=", ".join(SIDES[kind]),
+        keys = [*self.new.group_columns, *SIDES[kind]]
+        with self._reading() as log:
+            query = log.database.sql(
+                "diff/largest",
+                moves=self._moves(log.database, kind, self._relations(log)[kind]),
+                columns=_listed(["change", *keys, *measures] if brief else self._columns(kind)),
+                keys=_listed(keys),
                 changes=", ".join(map(literal, changes)),
                 limit=LARGEST_COUNT if limit is None else checked("limit", limit, whole(1)),
             )
-            yield database.stream(query)
+            yield log.database.stream(query)
 
     def sql(self, query: str, values: Values = None) -> pa.Table:
         """Run a SELECT in which `itemsets` and `rules` name the changes."""
@@ -107,23 +120,52 @@ class Diff:
     @contextmanager
     def session(self) -> Iterator[Database]:
         """One connection and one snapshot, for several queries like those of `sql`."""
+        with self._reading() as log:
+            relations = self._relations(log)
+            for kind in SIDES if self.min_change else ():
+                moves = self._moves(log.database, kind, relations[kind])
+                relations[kind] = f"SELECT {_listed(self._columns(kind))} FROM ({moves}) AS moves"
+            log.database.alias(relations)
+            yield log.database
+
+    @contextmanager
+    def _reading(self) -> Iterator[RunLog]:
         options = self._options
         with (
             Workspace(options) as workspace,
-            reading(str(options.db), options.schema, workspace) as schema,
+            reading(str(options.db), options.schema, workspace) as log,
         ):
-            schema.database.alias(self._relations(schema))
-            yield schema.database
+            yield log
 
-    def _relations(self, schema: RunLog) -> dict[str, str]:
+    def _columns(self, kind: str) -> list[str]:
+        return self.new.outline().schema(f"{kind}_diff").names
+
+    def _moves(self, database: Database, kind: str, changes: str) -> str:
+        before, groups = self.old.options, self.new.group_columns
+        deciding = set(deciding_options()) - _THRESHOLDS
+        alike = all(before.get(name) == self.new.options.get(name) for name in deciding)
+        return database.sql(
+            "diff/moves",
+            changes=changes,
+            rules=kind == "rules",
+            by_group=f"PARTITION BY {_listed(groups)}" if groups else "",
+            old_rows=getattr(self.old, kind) or 1,
+            old_min_count=self.old.min_count or "NULL",
+            min_confidence=float(before.get("min_confidence", 0)),
+            min_lift=float(before.get("min_lift", 0)),
+            listed_all=alike and not before.keys() & _OTHER_FILTERS[kind],
+            min_change=self.min_change,
+        )
+
+    def _relations(self, log: RunLog) -> dict[str, str]:
         name = self.new.name
-        kept = [run.started_at for run in kept_runs(schema, name)]
+        kept = [run.started_at for run in kept_runs(log, name)]
         pair = [self.new.started_at, self.old.started_at]
         if not set(pair) <= set(kept):
             raise InputError(f"Later runs of {name!r} have replaced these two. Compare again.")
         if pair == kept[:2]:  # through the views, which are what readers are granted
-            return {kind: f"SELECT * FROM {schema.view(name, kind + '_diff')}" for kind in SIDES}
-        return {kind: difference(schema, kind, self.old, self.new) for kind in SIDES}
+            return {kind: f"SELECT * FROM {log.view(name, kind + '_diff')}" for kind in SIDES}
+        return {kind: difference(log, kind, self.old, self.new) for kind in SIDES}
 
     def _known(self, kind: str) -> str:
         if (kind := checked("what", kind, one_of(*SIDES))) not in self.kinds:
@@ -146,6 +188,10 @@ class Diff:
 
     def __repr__(self) -> str:
         return f"<sqlmine.Diff {self.new.name!r}: run {self.old.run_id} to run {self.new.run_id}>"
+
+
+def _listed(names: Sequence[str]) -> str:
+    return ", ".join(map(quote, names))
 
 
 def _choose(kept: list[Run], old: int | None, new: int | None) -> tuple[Run, Run]:

@@ -50,7 +50,7 @@ def find_current(
             )
         staying = kept[: workspace.options.keep]
         runs = [run for run in staying if run.itemsets and views.fits(run, result_schema)]
-    previous_runs = PreviousRuns(runs, partial(lock.open_log, read_only=True), workspace)
+    previous_runs = PreviousRuns(runs, new, partial(lock.open_log, read_only=True), workspace)
     return CurrentResult(current, whole, previous_runs if runs else None)
 
 

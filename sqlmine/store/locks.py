@@ -119,5 +119,10 @@ def digest(*parts: str) -> bytes:
     return hashlib.sha256(json.dumps(["sqlmine", *parts]).encode()).digest()
 
 
+def advisory_key(schema: str, name: str) -> int:
+    """Of the lock on a name in PostgreSQL."""
+    return int.from_bytes(digest(schema, name)[:8], signed=True)
+
+
 def held(what: str) -> BusyError:
     return BusyError(f"Another run holds {what}. Try again when it has ended, or pass --wait 10m.")

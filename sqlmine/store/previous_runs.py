@@ -19,6 +19,7 @@ _READING_SHARE = 0.15
 @dataclass
 class PreviousRuns:
     runs: list[Run]  # all have the new run's group columns and type of item
+    new: Run
     open_log: Callable[[], AbstractContextManager[RunLog]]
     workspace: Workspace
 

@@ -106,10 +106,10 @@ class ResultSchema:
     def of(cls, source: Source, approximate: bool, given: Mapping[str, Any] = frozendict()) -> Self:
         """`given` are the options that differ from their defaults."""
         types = (source.schema.field(column).type for column in source.group_columns)
-        groups = tuple(map(pa.field, source.group_names, map(_storable, types)))
+        groups = tuple(map(pa.field, source.group_names, map(storable_type, types)))
         optional = optional_kinds(given, source.group_names)
         _refuse_clashes(source.group_names, approximate, optional)
-        return cls(_storable(source.item_type), groups, approximate, optional)
+        return cls(storable_type(source.item_type), groups, approximate, optional)
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -180,7 +180,7 @@ def stored_kind(kind: str) -> str:
     return RELATIONS[kind].view_of or kind
 
 
-def _storable(kind: pa.DataType) -> pa.DataType:
+def storable_type(kind: pa.DataType) -> pa.DataType:
     """The nearest type that PostgreSQL and DuckDB 1.x have too."""
     if pa.types.is_null(kind) or pa.types.is_string_view(kind):
         return pa.string()

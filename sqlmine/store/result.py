@@ -8,11 +8,13 @@ from typing import Any
 
 import pyarrow as pa
 
+import sqlmine
 from sqlmine.engines.database import BATCH_ROWS, Database, Values
-from sqlmine.errors import InputError, counted
+from sqlmine.errors import InputError, SqlmineError, counted
 from sqlmine.options import Options
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store.run import Run
+lazy from sqlmine.store.notebook import summary_html
 
 _HOW_TO_GET = {
     "rules": "Mine it with min_confidence=0.5, say.",
@@ -27,6 +29,8 @@ class Result(ABC):
     """The relations of one run. It holds no connection between calls."""
 
     location: str | None = None  # without a password; None if it is not stored
+    address: str | None = None  # to connect to, so it may hold a password
+    schema: str | None = None
 
     def __init__(self, run: Run, options: Options) -> None:
         self.run = run
@@ -105,12 +109,21 @@ class Result(ABC):
         return self.run.plain() | {"location": self.location, "relations": relations}
 
     def __repr__(self) -> str:
+        return f"<sqlmine.Result {self._description()}>"
+
+    def _repr_html_(self) -> str:
+        try:
+            return summary_html(self._description(), sqlmine.preview(self))
+        except SqlmineError as error:  # replaced, dropped or busy
+            return summary_html(f"{self._description()}. {error}", {})
+
+    def _description(self) -> str:
         run = self.run
         counts = {"itemset": run.itemsets, "rule": run.rules, "association": run.associations}
         counts |= {"contrast": run.contrasts, "basket": run.baskets}
         counts["group"] = run.groups if self.group_names else None
         parts = (counted(n, noun) for noun, n in counts.items() if n is not None)
-        return f"<sqlmine.Result {self.name!r} in {self.location or 'memory'}: {', '.join(parts)}>"
+        return f"{self.name!r} in {self.location or 'memory'}: {', '.join(parts)}"
 
     def _asked_for(self, kind: str) -> pa.Table:
         if kind not in self.relations + self.run.outline().optional:

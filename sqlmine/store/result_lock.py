@@ -16,6 +16,7 @@ from sqlmine.store.locks import LockFile, companion_file, file_turn, retry_while
 from sqlmine.store.relations import Contents
 from sqlmine.store.run import Run, storable
 from sqlmine.store.run_log import RunLog
+from sqlmine.store.upgrade import upgrade_views
 
 _SECONDS_AFTER_MINING = 10.0  # to wait for a DuckDB file that another program has open
 _SECONDS_AFTER_A_KILL = 0.5  # for a server to notice that a name's holder has died
@@ -74,7 +75,7 @@ class ServerResultLock(ResultLock):
         stack.callback(self._release)
 
     def take(self, name: str) -> None:
-        key = {"key": int.from_bytes(locks.digest(self._log.schema, name)[:8], signed=True)}
+        key = {"key": locks.advisory_key(self._log.schema, name)}
 
         def attempt() -> None:
             if self._database.fetch("SELECT pg_try_advisory_lock($key)", key) != [(True,)]:
@@ -110,6 +111,7 @@ class ServerResultLock(ResultLock):
 
     def publish(self, run: Run, contents: Contents) -> None:
         publish.publish(self._log, run, contents, self._workspace)
+        upgrade_views(self._log)
 
     def record(self, run: Run, error: BaseException | None) -> None:
         # After an error on a new connection, since the old one may be what failed.
@@ -167,6 +169,7 @@ class FileResultLock(ResultLock):
                     self._record(log, self._unrecorded[:-1])
                     publish.publish(log, run, contents, self._workspace)
                 self._unrecorded.clear()
+                upgrade_views(log)
         except BusyError as busy:
             raise self._set_aside(run, contents, waiting, busy) from None
         remove_file(waiting)

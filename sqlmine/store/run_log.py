@@ -42,6 +42,7 @@ class RunLog:
         self._path = (catalog, self.schema)
         self.table = self.qualified(RUNS)
         self._columns: list[str] = []  # those of RUN_COLUMNS that `exists` found
+        self.oldest_format = FORMAT_VERSION  # of the stored runs that it found
 
     def qualified(self, relation: str) -> str:
         return quote(*self._path, relation)
@@ -83,7 +84,9 @@ class RunLog:
                 f"{self.database.label} has a relation {RUNS} that sqlmine did not create. "
                 "Rename it, or pass another --schema."
             )
-        [(version,)] = self.database.fetch(f"SELECT max(format_version) FROM {self.table}")
+        versions = "max(format_version), min(format_version) FILTER (WHERE store IS NOT NULL)"
+        [(version, oldest)] = self.database.fetch(f"SELECT {versions} FROM {self.table}")
+        self.oldest_format = oldest or FORMAT_VERSION
         if (version or 0) > FORMAT_VERSION:
             raise InputError(
                 f"The results in {self.database.label} have format_version {version}, and this "

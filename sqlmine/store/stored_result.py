@@ -70,19 +70,21 @@ def kept_runs(log: RunLog, name: str) -> list[Run]:
 class StoredResult(Result):
     """One stored run, which stays readable for as long as --keep keeps it."""
 
+    address: str
+
     def __init__(self, run: Run, location: str, options: Options) -> None:
         super().__init__(run, options)
         self.location = redact_password(location)
-        self._address = location if is_url(location) else str(Path(location).expanduser().resolve())
-        self._adapter, self._schema = adapter_for(location), options.schema
+        self.address = location if is_url(location) else str(Path(location).expanduser().resolve())
+        self._adapter, self.schema = adapter_for(location), options.schema
 
     def relation(self, kind: str) -> str:
         view = view_name(self.name, kind, self._adapter.longest_name)
-        return self._adapter.name_for_people(self._address, self._schema, view)
+        return self._adapter.name_for_people(self.address, self.schema, view)
 
     @contextmanager
     def _session(self, workspace: Workspace) -> Iterator[Database]:
-        with reading(self._address, self._schema, workspace) as log:
+        with reading(self.address, self.schema, workspace) as log:
             log.database.alias(relations_of(log, self.run, self.run.outline().kinds))
             yield log.database
 

@@ -4,6 +4,7 @@ import json
 import random
 import uuid
 
+import numpy as np
 import pyarrow as pa
 import pytest
 
@@ -12,7 +13,7 @@ from sqlmine.cli import main
 from sqlmine.engines import connect
 from sqlmine.errors import InputError, LimitError
 from tests import naive, naive_rules
-from tests.jobs.support import load
+from tests.jobs.support import load, write_jobs
 
 OLD = [["a", "b"]] * 3 + [["a", "c"]] * 2
 NEW = [["a", "b"]] + [["a", "d"]] * 4
@@ -238,10 +239,70 @@ def test_command(location, capsys):
     assert main(command) == 0
     shown = " ".join(capsys.readouterr().out.split())
     assert "Itemsets: 2 new, 4 gone, 0 rising, 0 falling." in shown
-    assert "gone {a} {b} 3 1 60.00% 20.00%" in shown
+    assert "gone 3 to 1 60.00% to 20.00% {a} => {b}" in shown
     assert main([*command, "--json", "--change", "gone", "--limit", "1"]) == 0
     [row] = json.loads(capsys.readouterr().out)
     assert (row["items"], row["old_count"], row["new_count"]) == (["a", "c"], 2, 0)
+    assert main([*command, "--exit-code", "--change", "rising"]) == 0
+    assert main([*command, "--exit-code", "--format", "csv"]) == 5
     for bad, message in [("--old=9", "stored runs are 1, 2"), ("--old=2", "before run 2")]:
         assert main([*command, bad]) == 2
         assert message in capsys.readouterr().err
+
+
+def test_an_item_off_the_shelves_for_a_week_leads_and_flicker_comes_last(location):
+    """A window of 180 days moves on by one."""
+    rng = np.random.default_rng(0)
+    basket, sku = np.nonzero(rng.random((181 * 100, 40)) < np.linspace(0.3, 0.02, 40))
+    day, lines = basket // 100, pa.table({"id": basket, "sku": sku})
+    for kept in (day < 180, (day > 0) & ~((day > 173) & (sku == 35))):
+        options = {"min_count": 180, "max_size": 2, "min_confidence": 0.1}
+        mine(lines.filter(kept), location, basket="id", item="sku", **options)
+    diff = sqlmine.diff("r", location)
+    with diff.largest() as reader:
+        rows = reader.read_all().to_pylist()
+    assert rows[0]["items"] == [35]
+    flicker = [at for at, row in enumerate(rows) if not row["old_count"] and row["new_count"] < 182]
+    assert flicker and min(flicker) > len(rows) / 4
+
+
+def test_min_change_keeps_the_moves_that_are_known_to_be_so_large(location):
+    counts = {"falls": (100, 90), "drifts": (100, 109), "fades": (50, 49), "ends": (50, 0)}
+    counts |= {"enters": (49, 50), "starts": (0, 80)}
+    for run in (0, 1):
+        baskets = [[item, "x"] for item, both in counts.items() for _ in range(both[run])]
+        baskets += [["x"]] * (400 - len(baskets))
+        mine(baskets, location, min_count=50, min_confidence=0.9)
+    diff = sqlmine.diff("r", location, min_change="10%")
+    assert diff.counts() == {
+        "itemsets": {"new": 2, "gone": 2, "rising": 0, "falling": 2},
+        "rules": {"new": 1, "gone": 1, "rising": 0, "falling": 0},
+    }
+    assert diff.rules().schema == sqlmine.diff("r", location).rules().schema
+    with diff.largest("itemsets", limit=1) as rows:
+        assert rows.read_all()["items"].to_pylist() == [["ends"], ["starts"], ["falls"]]
+    command = ["diff", "r", "--db", location, "--exit-code", "--min-change"]
+    assert [main([*command, least]) for least in ("100%", "200%", "much")] == [5, 0, 2]
+
+
+def test_tables_fit_the_terminal_and_tell_close_shares_apart(tmp_path, capsys, monkeypatch):
+    location, items = str(tmp_path / "r.duckdb"), ["a" * 90, "\x1b[2J", "茶" * 30]
+    for others in (49_900, 49_901):
+        table = pa.table({"sku": [items, []], "n": [100, others], "shop": [None, None]})
+        mine(table, location, item="sku", weight="n", group_by="shop")
+    monkeypatch.setenv("COLUMNS", "80")
+    assert main(["diff", "r", "--db", location]) == 0
+    shown = capsys.readouterr().out
+    assert "0.200000% to 0.199996%  shop=NULL: {" in shown
+    assert "\x1b" not in shown
+    assert max(len(line) + line.count("茶") for line in shown.splitlines()) <= 80
+
+
+def test_a_variable_in_a_job_is_no_change_of_options(tmp_path, monkeypatch):
+    monkeypatch.setattr("sqlmine.derive.recount.recount._MOST_GONE_BY_DEFINITION", 0)
+    monkeypatch.setenv("MINER", "lcm")
+    jobs = write_jobs(tmp_path, r={"source": "day.dat", "min_count": 2, "algorithm": "${MINER}"})
+    for second in ("1 2 3", "1"):
+        (tmp_path / "day.dat").write_text(f"1 2 3\n{second}\n")
+        sqlmine.run(jobs)
+    assert list(gone(str(tmp_path / "results.duckdb")).values()) == [1] * 6

@@ -70,6 +70,18 @@ def test_format_1_can_be_replaced_and_dropped(format_1):
     assert statuses(format_1) == ["done"] * 5
 
 
+def test_format_1_gets_the_views_of_today_with_any_run_beside_it(format_1):
+    query = "SELECT DISTINCT item, pairs.lift, cosine FROM {0}pairs pairs, {0}rules ORDER BY 1"
+    before = sqlmine.open("shop", format_1).sql(query.format(""))
+    assert before.to_pydict() == {"item": ["a", "b"], "lift": [1, 1], "cosine": [1, 1]}
+    execute(format_1, "CREATE VIEW my_rules AS SELECT * FROM shop_rules")
+    publish(format_1, name="other")
+    assert sqlmine.open("shop", format_1).sql(query.format("")) == before
+    assert fetch(format_1, query.format("shop_")) == [("a", 1, 1), ("b", 1, 1)]
+    assert len(fetch(format_1, "SELECT * FROM my_rules, shop_itemsets_text")) == 2 * 3
+    assert {publish(format_1).run.run_id} == shown_runs(format_1)
+
+
 def test_a_store_that_lacks_a_relation_and_a_column_opens_and_is_replaced(location):
     """As one of today will, once a later version has more."""
     store = [publish(location, min_confidence=None) for _ in range(2)][-1].run.store

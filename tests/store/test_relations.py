@@ -157,3 +157,12 @@ def test_a_small_result_in_memory_keeps_no_file(tmp_path):
     result = sqlmine.mine([["a"]], min_count=1, work_dir=tmp_path)
     assert result.sql("SELECT item FROM items").num_rows == 1
     assert not list(tmp_path.iterdir())
+
+
+def test_a_notebook_shows_the_top_rows_as_text(tmp_path):
+    out, name = tmp_path / "test.duckdb", "<i>"
+    result = sqlmine.mine([["<script>", "a&b"]], min_count=1, out=out, name=name)
+    shown = result._repr_html_()
+    assert "3 itemsets" in shown and "{&lt;script&gt;, a&amp;b}" in shown and name not in shown
+    sqlmine.drop(name, out)
+    assert "There is no result" in result._repr_html_()

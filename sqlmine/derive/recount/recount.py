@@ -9,7 +9,7 @@ from sqlmine.counter import in_groups
 from sqlmine.derive.recount.vanished import Numbering, find_vanished, unpacked
 from sqlmine.errors import BusyError, LimitError
 from sqlmine.mined import RULES, Mined, Miner
-from sqlmine.options import Options, deciding_options
+from sqlmine.options import deciding_options
 from sqlmine.runtime.arrays import to_arrow, to_lists, to_numpy
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
@@ -17,7 +17,7 @@ from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 from sqlmine.store.previous_runs import PreviousRuns
 from sqlmine.store.relations import GONE_KINDS, SIDES
-from sqlmine.store.run import Run, recorded_options
+from sqlmine.store.run import Run
 
 _COUNTING_SHARE = 0.6
 _ROWS_AT_ONCE = 2**15
@@ -40,7 +40,7 @@ def recount_vanished(
                 runs = [
                     run
                     for run in previous.runs
-                    if _worth_counting(run, kind, rows.rows, workspace.options)
+                    if _worth_counting(run, kind, rows.rows, previous.new)
                 ]
                 if runs:
                     earlier = stored.rows(kind, runs)
@@ -57,12 +57,11 @@ def recount_vanished(
         return {}
 
 
-def _worth_counting(run: Run, kind: str, found: int, options: Options) -> bool:
+def _worth_counting(run: Run, kind: str, found: int, new: Run) -> bool:
     """Not where other options have put far more rows out of reach than this run has."""
     if not (stored := getattr(run, kind)):
         return False
-    now = recorded_options(options)
-    alike = all(run.options.get(name) == now.get(name) for name in deciding_options())
+    alike = all(run.options.get(name) == new.options.get(name) for name in deciding_options())
     return alike or stored - found <= max(found, _MOST_GONE_BY_DEFINITION)
 
 

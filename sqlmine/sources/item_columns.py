@@ -94,8 +94,8 @@ def one_hot_columns(
         for column in columns:
             if words := column.words - {_meaning(column.name)}:
                 raise not_one_hot(column.name, min(words), label)
-    if layout != "wide" or all(column.may_be_flag for column in columns):
-        return set() if layout == "baskets" else {column.name for column in columns}
+    if layout == "onehot" or all(column.may_be_flag for column in columns):
+        return {column.name for column in columns}
     if not is_as_meant(options):
         _refuse_nearly_one_hot(rest, (*options.ignore_column, *ids), label)
     flags = {column.name for column in columns if column.values and column.is_flag}

@@ -206,12 +206,16 @@ def _listed_items(
 ) -> str:
     """An expression for the list of the items that a row has in its columns."""
     cells = [_as_text(schema.field(name)) for name in roles.items]
+    if roles.spread == "baskets":
+        first = _fetch(used, "first_rows", cells=", ".join(cells), enough=signs.SAMPLE_ROWS)
+        signs.refuse_misread_lines(list(map(list, first)), roles.items, label, workspace.options)
+        return used.database.sql("sources/filled", items=f"ARRAY[{', '.join(cells)}]")
     columns = [item_columns.Column(name) for name in roles.items]
     for place, value, count in _fetch(
         used,
         "column_values",
         places=", ".join(map(str, range(len(cells)))),
-        cells=", ".join(cells[:1] if roles.spread == "baskets" else cells),
+        cells=", ".join(cells),
         number=literal(item_columns.NUMBER),
         enough=item_columns.ENOUGH_VALUES,
     ):
@@ -223,7 +227,6 @@ def _listed_items(
             cell=cell,
             name=literal(name),
             flag=name in flags,
-            attribute=roles.spread != "baskets",
             yes=literal(item_columns.YES),
             no=literal(item_columns.NO),
         )

@@ -14,6 +14,7 @@ from sqlmine.sources.advice import Unclear
 
 type Lines = list[list[str]]  # the items of the first baskets
 
+SAMPLE_ROWS = 128  # of a frame or a table, that signs look at
 LEAST_ROWS = 5  # fewer may differ or count up by chance
 _FILLER = re.compile(r"(?i)0(\.0)?|false|no|na|nan|null|none|[-?]")
 AS_IT_IS = "If every column is meant as it stands, pass --ignore-column 'none'."

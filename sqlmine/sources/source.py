@@ -64,6 +64,7 @@ class Source:
     rows: int | None = None  # how many rows the batches hold, where that is known for free
     reading: Reading = field(default_factory=Reading)
     verify: Callable[[], object] = bool  # raises if a file changed; call it after using `query`
+    version: str | None = None  # equal versions give equal rows; known for lake tables
 
     @property
     def group_columns(self) -> list[str]:

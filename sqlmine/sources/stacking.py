@@ -19,11 +19,11 @@ from sqlmine.sources import item_columns
 from sqlmine.sources.batches import BATCH_BYTES, conform, offsets_of, plain_type
 from sqlmine.sources.item_columns import ENOUGH_VALUES, Column
 from sqlmine.sources.roles import Roles
-from sqlmine.sources.signs import Lines, refuse_misread_lines
+from sqlmine.sources.signs import SAMPLE_ROWS, Lines, refuse_misread_lines
 from sqlmine.sources.table import BatchStream
 
 _CELLS = 2**19  # stacked at a time
-_LEAST_ROWS = 128
+_LEAST_ROWS = 128  # likewise, unless there are very many columns
 
 
 def columns_to_lists(
@@ -50,15 +50,18 @@ def columns_to_lists(
     for codes, values, *others in later:
         matrix = _matrix(codes, len(names))
         if roles.spread == "baskets":
-            lines += (values.take(to_arrow(row)).to_pylist() for row in matrix.T[:_LEAST_ROWS])
+            lines += (values.take(to_arrow(row)).to_pylist() for row in matrix.T[:SAMPLE_ROWS])
         else:
             _look_at(matrix, values, columns)
         for part in (codes, values, *others):
             spool.append(pa.RecordBatch.from_arrays([pa.concat_arrays([part])], ["part"]))
-        if (seen := seen + matrix.shape[1]) >= _LEAST_ROWS and roles.spread != "wide":
+        if (seen := seen + matrix.shape[1]) >= SAMPLE_ROWS and roles.spread != "wide":
             break
-    refuse_misread_lines(lines, names, label, workspace.options)
-    flags = item_columns.one_hot_columns(columns, roles.spread, label, workspace)
+    flags: set[str] = set()
+    if roles.spread == "baskets":
+        refuse_misread_lines(lines, names, label, workspace.options)
+    else:
+        flags = item_columns.one_hot_columns(columns, roles.spread, label, workspace)
 
     def batches() -> Iterator[pa.RecordBatch]:
         first = itertools.batched((batch["part"] for batch in spool), 2 + len(kept), strict=True)

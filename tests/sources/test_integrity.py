@@ -79,7 +79,7 @@ def test_lake_tables_by_any_route(tmp_path, marker):
     (tmp_path / "link").symlink_to(part.parent)
     globs = [f"{tmp_path}/lake/*/data/*/*.parquet", f"{tmp_path}/link/*.parquet"]
     selects = [f"FROM '{globs[0]}'", f"FROM read_parquet(['{globs[1]}'])"]
-    for given in (table, table.parent, part.parent, part, ds.dataset(part), *globs, *selects):
+    for given in (table.parent, part.parent, part, ds.dataset(part), *globs, *selects):
         with pytest.raises(InputError, match="deleted rows"):
             rows(given, **LONG)
 

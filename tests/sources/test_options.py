@@ -59,7 +59,7 @@ LAYOUTS = {
         {"id": IDS, **flags(lambda name: len(name) / 2, None)},
         {"layout": "onehot", "ignore_column": 1},
     ),
-    "own names": ({"id": IDS, **flags(str, "0")}, {"layout": "onehot", "basket": "id"}),
+    "own names": ({"id": IDS, **flags(str.upper, "0")}, {"layout": "onehot", "basket": "id"}),
     "yes and no": ({"id": IDS, **flags(lambda _: "Yes", "no")}, {"layout": "wide", "basket": "id"}),
 }
 
@@ -97,6 +97,7 @@ def test_every_layout_in_every_format(layout, location, tmp_path):
     [
         (LAYOUTS["joined with a key"][0], LONG),
         (LAYOUTS["padded"][0], {"layout": "baskets"}),
+        (LAYOUTS["padded, ignoring"][0], {"layout": "baskets"}),
         (LAYOUTS["quantities"][0], {"layout": "wide", "basket": "id"}),
         (LAYOUTS["quantities"][0], {"layout": "onehot"}),
         (LAYOUTS["yes and no"][0], {"layout": "wide"}),
@@ -269,6 +270,10 @@ def test_skipped_rows_are_counted(tmp_path, name, text, options, wanted, counts)
         ("a,b\nb\nTotal,3\n", {"layout": "baskets"}),
         ("id,a,b\nx,1,1\ny,0,1\nTotal,1,2\n", {"layout": "onehot", "basket": "id"}),
         ("order_id,sku\n1,a\n1,b\n2,b\nTotal,3\n", LONG),
+        ("order_id,sku,n\n-,,-\n1,a,1\n1,b,2\n2,b,1\n", LONG),
+        ("order_id,sku\n---,---\nx,a\nx,b\ny,b\n", LONG),
+        ("order_id,sku,n\n,,kg\n1,a,1\n1,b,2\n2,b,1\n3,c,0\n", {**LONG, "where": "n > 0"}),
+        ("a,b,,check\nb,,,\n", {"layout": "baskets"}),
         ("My shop\na,b\nb\n", {"layout": "baskets"}),
         ("transactions\na b\nb\n", {"delimiter": "space"}),
     ],
@@ -278,6 +283,25 @@ def test_a_row_that_may_be_no_data_is_refused_with_its_cure(tmp_path, text, opti
     with pytest.raises(InputError) as refusal:
         rows(tmp_path / "a.csv", **options)
     assert baskets(tmp_path / "a.csv", **suggested(refusal.value)) == bag(["a", "b"], ["b"])
+
+
+def test_a_first_row_with_a_word_among_numbers_is_data(tmp_path):
+    (path := tmp_path / "a.csv").write_text("order_id,sku,n\n1,c,NA\n1,a,1\n2,b,2\n2,a,1\n")
+    assert baskets(path, **LONG) == bag(["a", "c"], ["a", "b"])
+
+
+def test_none_is_no_name_of_a_column_to_ignore():
+    table = pa.table({"None": [1, 0], "tea": [1, 1]})
+    assert baskets(table, layout="onehot", ignore_column="none") == bag(["None", "tea"], ["tea"])
+
+
+@pytest.mark.parametrize("layout", ["onehot", "baskets"])
+def test_columns_of_items_are_streamed(layout):
+    batch = pa.record_batch({"a": [1, 1] * 100, "b": [None, 2] * 100})
+    batches = iter([batch] * 3)
+    with opened(pa.RecordBatchReader.from_batches(batch.schema, batches), layout=layout) as source:
+        assert next(batches, None) is not None
+        assert sum(map(len, source.batches())) == 400
 
 
 def test_the_reading_is_described(tmp_path):

@@ -112,6 +112,25 @@ def test_a_folder_never_overwrites_a_column(saved, tmp_path):
     ]
 
 
+@pytest.mark.parametrize(
+    ("suffix", "text", "options"),
+    [
+        ("csv", "tea,jam\ntea\n", LINES),
+        ("csv", "tea,jam\n1,1\n1,0\n", ONEHOT),
+        ("jsonl", '["tea", "jam"]\n["tea"]\n', {}),
+        ("arff", "@relation r\n@attribute tea {t}\n@attribute jam {t}\n@data\nt,t\nt,?\n", {}),
+    ],
+)
+def test_folders_name_groups(saved, tmp_path, suffix, text, options):
+    for store in ("north", "south"):
+        saved(text, f"all/store={store}/a.{suffix}")
+    assert rows(tmp_path / "all", group_by="store", **options) == [
+        {"group_0": store, "item": items}
+        for store in ("north", "south")
+        for items in (["tea", "jam"], ["tea"])
+    ]
+
+
 @pytest.mark.parametrize("encoding", ["cp1252", "mac-roman"])
 def test_code_pages_need_naming(saved, encoding):
     path = saved(SAMPLES["long"][0].encode(encoding))
@@ -193,6 +212,7 @@ def test_cells_keep_their_meaning(saved, text, options, wanted):
         ("a.csv", "a,b\npcs,pcs\n1,0\n0,1\n", WIDE, "'a' holds 'pcs'"),
         ("a.csv", "red,big\nred,small\nblue,big\n", WIDE, "--header no"),
         ("a.csv", "a,b,\n1,0,1\n", WIDE, "no name"),
+        ("a.csv", ",a,b\n0,1,0\n1,1,1\nTotal,2,1\n", ONEHOT, "total.*remove it"),
         ("a.csv", " \n", LONG, "is empty"),
         ("a.csv", "a,b\n", {"delimiter": '"'}, "--delimiter"),
         ("a.csv", "a,b\n", {"encoding": "klingon"}, "--encoding"),

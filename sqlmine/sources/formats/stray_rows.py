@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sqlmine.engines import literal, quote
+from sqlmine.errors import InputError
 from sqlmine.options import Options
 from sqlmine.sources.advice import Unclear
 from sqlmine.sources.formats.records import Delimited
@@ -62,11 +63,13 @@ def _is_settled(cell: str, options: Options) -> bool:
 
 def _ask(doubt: str, names: list[str], cells: list[str], options: Options) -> None:
     """Refuses a row, unless --where says what to do with it."""
-    name, cell = next(pair for pair in zip(names, cells, strict=False) if pair[1])
-    if not _is_settled(cell, options):
-        other = f"{quote(name)} IS DISTINCT FROM {literal(cell)}"
-        raise Unclear(
-            f"{doubt}, since it starts with {cell[:60]!r}. If it is data, pass --where 'true'. "
-            "To leave it out, pass:",
-            where=f"CASE WHEN {other} THEN {options.where} END" if options.where else other,
-        )
+    at, cell = next((at, cell) for at, cell in enumerate(cells) if cell)
+    if _is_settled(cell, options):
+        return
+    cause = f"{doubt}, since it starts with {cell[:60]!r}. If it is data, pass --where 'true'."
+    if not any(names[at : at + 1]):  # no condition can name its column
+        raise InputError(f"{cause} If not, remove it.")
+    earlier = [f"{quote(name)} IS NOT NULL" for name in names[:at][:2] if name]
+    other = " OR ".join([*earlier, f"{quote(names[at])} IS DISTINCT FROM {literal(cell)}"])
+    where = f"CASE WHEN {other} THEN {options.where} END" if options.where else other
+    raise Unclear(f"{cause} To leave it out, pass:", where=where)

@@ -1,0 +1,2 @@
+-- Reads the first rows of a source. Gives some cells of each.
+SELECT {cells} FROM {relation} AS source LIMIT {enough};

@@ -91,7 +91,8 @@ def fixed_schema(given: pa.Schema, roles: Roles, label: str) -> pa.Schema:
             f"--value needs one item a row, and a row of {label} holds several. Unpivot it, and "
             "pass --basket COL --item COL."
         )
-    return pa.schema({role: _NUMBERS.get(role, kind) for role, kind in types.items()})
+    numbers = {role: kind for role, kind in _NUMBERS.items() if types.pop(role, None) is not None}
+    return pa.schema(types | numbers)
 
 
 def number_error(role: str, name: str, found: str) -> InputError:

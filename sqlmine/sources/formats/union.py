@@ -1,6 +1,6 @@
 """The text files of a folder or glob as one table."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 
 import pyarrow as pa
@@ -34,8 +34,7 @@ def union(tables: list[Table], label: str, options: Options) -> Table:
 
     def select(names: list[str], repeating: list[str]) -> BatchStream:
         parts = [part(table, names, repeating) for table in tables]
-        batches: Iterator[pa.RecordBatch] = (batch for rows in parts for batch in rows.batches)
-        return BatchStream(parts[0].schema, batches)
+        return parts[0]._replace(batches=(batch for rows in parts for batch in rows.batches))
 
     chosen = select if tables[1:] or in_path else first.select
     return replace(first, label=label, names=first.names + in_path, select=chosen)

@@ -10,7 +10,7 @@ from typing import Any
 from sqlmine.errors import did_you_mean
 from sqlmine.mined import Catalog, Mined, Miner, Needs, staged_itemsets
 from sqlmine.miners.spark import spark_wanted
-from sqlmine.options import flag
+from sqlmine.options import Options, flag
 from sqlmine.options.settings import ITEM_OPTIONS
 from sqlmine.refusals import check_baskets
 from sqlmine.runtime.spool import Spool
@@ -18,6 +18,7 @@ from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source
 from sqlmine.store import Result, open_destination
 from sqlmine.store.destination import PendingRun
+from sqlmine.store.parquet_folder import open_folder, refuse_other_destinations, storage_at
 
 # Lazy, since each of these needs large libraries that many runs can do without.
 lazy from sqlmine.derive.associations import find_associations, find_contrasts
@@ -36,10 +37,15 @@ class Hooks:
     params: Mapping[str, object] = frozendict()  # the values of a source's `$name`s
     recorded: Mapping[str, object] = frozendict()  # what the run log shows among the options
     checksum = False  # whether `can_skip` needs the catalog's
+    unattended = False  # nobody is there to notice that the input has collapsed
 
     def guard(self) -> AbstractContextManager[object]:
         """Errors pass through it on their way to the run log."""
         return nullcontext()
+
+    def can_skip_unread(self, source: Source, pending: PendingRun) -> bool:
+        """Whether the current result stands, as far as that is known without reading a row."""
+        return False
 
     def can_skip(self, source: Source, catalog: Catalog, pending: PendingRun) -> bool:
         """Whether the current result stands, so that there is nothing to mine."""
@@ -54,7 +60,7 @@ class Hooks:
 
 def run(given: Any, workspace: Workspace, hooks: Hooks | None = None) -> Result:
     options, hooks = workspace.options, hooks or Hooks()
-    with open_destination(workspace) as destination, hooks.guard(), ExitStack() as reading:
+    with _open_destination(workspace) as destination, hooks.guard(), ExitStack() as reading:
         destination.run.options |= hooks.recorded
         spark = None
         if spark_wanted(given, options):
@@ -64,13 +70,46 @@ def run(given: Any, workspace: Workspace, hooks: Hooks | None = None) -> Result:
             source = reading.enter_context(open_source(given, workspace, hooks.params))
         source.check_named_items(options)
         pending = destination.claim(source)
-        mined = _mine(source, spark, pending, hooks, workspace)
-        if mined and spark and spark.folder:
-            return spark.publish(mined)
-        reading.close()  # the source may lie in the file that the result goes to
-        result = pending.publish(mined) if mined else pending.skip()
+        if options.out_parquet:
+            result = _mine_into_folder(source, spark, pending, hooks, workspace)
+        else:
+            is_unchanged = hooks.can_skip_unread(source, pending)
+            mined = None if is_unchanged else _mine(source, spark, pending, hooks, workspace)
+            reading.close()  # the source may lie in the file that the result goes to
+            result = pending.publish(mined) if mined else pending.skip()
         hooks.finish()
         return result
+
+
+def _open_destination(workspace: Workspace) -> AbstractContextManager[PendingRun]:
+    if not workspace.options.out_parquet:
+        return open_destination(workspace)
+    refuse_other_destinations(workspace.options)
+    return nullcontext(PendingRun(None, workspace))  # a folder has no run log
+
+
+def _mine_into_folder(
+    source: Source, spark: SparkRun | None, pending: PendingRun, hooks: Hooks, workspace: Workspace
+) -> Result:
+    options = workspace.options
+    with (
+        spark.open_folder(pending)
+        if spark
+        else open_folder(
+            storage_at(str(options.out_parquet)), pending.run, pending.result_schema, workspace
+        )
+    ) as folder:
+        mined = _mine(source, spark, pending, hooks, workspace)
+        assert mined
+        pending.run.note_reading(source.reading)
+        written = spark.write_itemsets(folder) if spark and _executors_write(options) else None
+        return folder.publish(mined, written)
+
+
+def _executors_write(options: Options) -> bool:
+    """Whether Spark's driver never needs the itemsets. If it does, it numbers and writes them."""
+    derives = options.associations or options.contrast or options.min_confidence is not None
+    return bool(options.out_parquet and not derives)
 
 
 def _mine(
@@ -83,13 +122,13 @@ def _mine(
     with spark.open_miner(needs) if spark else _open_miner(source, needs, workspace) as miner:
         source.verify()
         catalog = miner.catalog
+        pending.check_basket_count(int(catalog.baskets.sum()), hooks.unattended)
         check_baskets(catalog)
         warn_of_named_items(source, catalog, workspace)
         if hooks.can_skip(source, catalog, pending):
             return None
         mined = Mined(catalog, staged_itemsets(workspace))
-        # Executors write their own itemsets to a folder, so only deriving needs those here.
-        if not (spark and spark.folder) or tested or options.min_confidence is not None:
+        if not (spark and _executors_write(options)):
             hooks.search(miner, mined.itemsets)
         _derive(mined, source, miner, workspace)
         if previous:

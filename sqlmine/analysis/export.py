@@ -3,6 +3,7 @@
 import codecs
 import os
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
 
@@ -18,15 +19,22 @@ from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spreadsheet import csv_header, csv_lines
 from sqlmine.runtime.text import as_json, as_text, concatenated, is_number, joined
 from sqlmine.runtime.threads import threaded_map
+from sqlmine.runtime.workspace import Workspace
+from sqlmine.store.relations import KINDS, OPTIONAL_KINDS
 
 FORMATS = {".parquet": "parquet", ".csv": "csv", ".txt": "fimi", ".dat": "fimi", ".fimi": "fimi"}
-RELATIONS = ("itemsets", "rules", "items", "itemset_items", "groups")
 
 Target = str | os.PathLike[str] | IO[bytes]
 
 _SCAN_BYTES = 256 * MIB
 _ROW_GROUP_BYTES = 24 * MIB
 _SLICE_BYTES = MIB
+_NEEDS = {
+    "rules": "--min-confidence",
+    "rules_text": "--min-confidence",
+    "associations": "--associations",
+    "contrasts": "--group-by and --contrast",
+}
 _FIMI = ("items", "antecedent", "consequent"), ("count", "weighted_count", "confidence", "lift")
 
 
@@ -34,29 +42,56 @@ def export_rows(session: ResultSession, out: Target, what: str, format: str | No
     """Returns the number of rows. A path is replaced atomically; an open file gets CSV."""
     result = session.result
     groups = [name for name in result.group_names if name not in session.group]
-    what, format = check_export(out, what, format, "rules" in result.relations, groups)
+    what, format = check_export(out, what, format, result.relations, groups)
     if what == "itemset_items" and session.group:
         raise InputError("itemset_items has no group columns. Drop --group, or export itemsets.")
-    if not isinstance(out, str | os.PathLike):
-        try:
-            return _write(session, what, format, out)
-        except BrokenPipeError:
-            raise
-        except OSError as error:  # or a full disk would be blamed on the scratch folder
-            raise RunError(f"Could not write the export: {error}") from None
-    with replacing(out, session) as file:
-        if format == "csv":
-            file.write(codecs.BOM_UTF8)  # without it, Excel misreads all but ASCII
-        return _write(session, what, format, file)
+    workspace = session.workspace
+    workspace.phase("exporting", None if session.group else getattr(result.run, what, None))
+    session.database.rebudget(min(0.3, _SCAN_BYTES / workspace.budget()))
+    with _opened(out, format, session, ()) as file, session.stream("rows", relation=what) as rows:
+        return _write(rows, format, file, workspace)
+
+
+def write_rows(
+    rows: pa.RecordBatchReader,
+    out: Target,
+    format: str,
+    session: ResultSession,
+    also_read: Iterable[Path] = (),
+) -> int:
+    """As `export_rows`, for any rows. `also_read` are inputs besides those of the result."""
+    with _opened(out, format, session, also_read) as file:
+        return _write(rows, format, file, session.workspace)
+
+
+@contextmanager
+def _opened(
+    out: Target, format: str, session: ResultSession, also_read: Iterable[Path]
+) -> Iterator[IO[bytes]]:
+    if isinstance(out, str | os.PathLike):
+        with replacing(out, session, also_read) as file:
+            if format == "csv":
+                file.write(codecs.BOM_UTF8)  # without it, Excel misreads all but ASCII
+            yield file
+        return
+    try:
+        yield out
+    except BrokenPipeError:
+        raise
+    except OSError as error:  # or a full disk would be blamed on the scratch folder
+        raise RunError(f"Could not write the export: {error}") from None
 
 
 def check_export(
-    out: Target, what: str, format: str | None, has_rules: bool, groups: Sequence[str]
+    out: Target, what: str, format: str | None, relations: Sequence[str], groups: Sequence[str]
 ) -> tuple[str, str]:
     """The relation and the format of a possible export. The rows vary in the columns `groups`."""
-    what, format = checked("what", what, one_of(*RELATIONS)), _chosen_format(out, format)
-    if what == "rules" and not has_rules:
-        raise InputError("The result has no rules to export. Mine it with --min-confidence.")
+    what = checked("what", what, one_of(*KINDS, *OPTIONAL_KINDS))
+    format = chosen_format(out, format)
+    if what not in relations:
+        has = f"It has {', '.join(relations)}"
+        cure = f"Mine it with {_NEEDS[what]}" if what in _NEEDS else has
+        raise InputError(f"The result has no {what} to export. {cure}.")
     if format == "fimi" and what not in ("itemsets", "rules"):
         raise InputError(f"FIMI text holds itemsets or rules. Export {what} as CSV or Parquet.")
     if format == "fimi" and groups:
@@ -67,7 +102,7 @@ def check_export(
     return what, format
 
 
-def _chosen_format(out: Target, given: str | None) -> str:
+def chosen_format(out: Target, given: str | None) -> str:
     if given is not None:
         return checked("format", given, one_of(*dict.fromkeys(FORMATS.values())))
     if not isinstance(out, str | os.PathLike):
@@ -80,26 +115,22 @@ def _chosen_format(out: Target, given: str | None) -> str:
     )
 
 
-def _write(session: ResultSession, what: str, format: str, file: IO[bytes]) -> int:
-    run, workspace = session.result.run, session.workspace
-    workspace.phase("exporting", None if session.group else getattr(run, what, None))
-    session.database.rebudget(min(0.3, _SCAN_BYTES / workspace.budget()))
+def _write(rows: pa.RecordBatchReader, format: str, file: IO[bytes], workspace: Workspace) -> int:
     written = 0
 
-    def counting(reader: pa.RecordBatchReader) -> Iterator[pa.RecordBatch]:
+    def counted() -> Iterator[pa.RecordBatch]:
         nonlocal written
-        for batch in reader:
+        for batch in rows:
             yield batch
             written += batch.num_rows
             workspace.progress.advance(batch.num_rows)
 
-    with session.stream("rows", relation=what) as reader:
-        if format == "parquet":
-            _write_parquet(reader.schema, counting(reader), file)
-        else:
-            file.write(csv_header(reader.schema) if format == "csv" else b"")
-            spell = csv_lines if format == "csv" else _fimi_lines
-            file.writelines(threaded_map(spell, _slices(counting(reader)), workspace.threads))
+    if format == "parquet":
+        _write_parquet(rows.schema, counted(), file)
+    else:
+        file.write(csv_header(rows.schema) if format == "csv" else b"")
+        spell = csv_lines if format == "csv" else _fimi_lines
+        file.writelines(threaded_map(spell, _slices(counted()), workspace.threads))
     return written
 
 

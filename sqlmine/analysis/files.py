@@ -2,25 +2,46 @@
 
 import os
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import IO
 
-from sqlmine.analysis.inputs import is_input, recorded_inputs
+from sqlmine.analysis.inputs import is_input, is_remote_input, recorded_inputs
 from sqlmine.analysis.session import ResultSession
 from sqlmine.errors import InputError, RunError
 from sqlmine.options.keywords import Location
 from sqlmine.runtime.scratch import new_locked_file, remove_locked_file
+from sqlmine.sources.formats.lakes import refuse_lake_tables, refuse_local_lake_tables
+from sqlmine.sources.formats.objects import exists_remotely
 from sqlmine.sources.formats.paths import file_format
+from sqlmine.sources.object_store import Remote, is_remote
 
 
 @contextmanager
-def replacing(given: Location, session: ResultSession) -> Iterator[IO[bytes]]:
-    """A draft that takes the place of the file at the end, unless that is the result's input."""
-    path, result = (session.workspace.folder / Path(given).expanduser()).resolve(), session.result
+def replacing(
+    given: Location, session: ResultSession, also_read: Iterable[Path] = ()
+) -> Iterator[IO[bytes]]:
+    """A draft that takes the place of the file or the object at the end.
+
+    It is refused if that is an input of the result, or is among `also_read` (see `named_inputs`).
+    """
+    workspace, result = session.workspace, session.result
+    inputs, read_at = [*recorded_inputs(result), *also_read], result.run.started_at.timestamp()
+    if is_remote(given):
+        remote = Remote.at(str(given))
+        check_replaceable(remote, inputs, read_at)
+        with (path := workspace.scratch.path("upload")).open("wb") as file:
+            yield file
+        remote.upload(path)
+        path.unlink()
+        return
+    if "://" in str(given):
+        raise InputError("Files go to a path, or to an s3://, gs:// or abfs:// URL. Check --out.")
+    path = (workspace.folder / Path(given).expanduser()).resolve()
     try:
-        check_replaceable(path, recorded_inputs(result), result.run.started_at.timestamp())
+        check_replaceable(path, inputs, read_at)
         draft = new_locked_file(path.parent)
     except OSError as error:
         raise InputError(f"Cannot write {given}: {error.strerror}. Pass another --out.") from None
@@ -37,8 +58,15 @@ def replacing(given: Location, session: ResultSession) -> Iterator[IO[bytes]]:
         remove_locked_file(draft)
 
 
-def check_replaceable(path: Path, inputs: Iterable[Path], read_at: float) -> None:
+def check_replaceable(path: Path | Remote, inputs: Iterable[Path], read_at: float) -> None:
     """Refuse a path that holds a database, a job file or one of `inputs`, read at that time."""
+    if isinstance(path, Remote):
+        if path.is_file():
+            exists = partial(exists_remotely, path)
+            _refuse_table_files(lambda: refuse_lake_tables([str(path)], exists), path)
+            if is_remote_input(str(path), inputs):
+                raise _would_be_lost(path)
+        return
     if not path.exists():
         return
     if not path.is_file():
@@ -51,4 +79,16 @@ def check_replaceable(path: Path, inputs: Iterable[Path], read_at: float) -> Non
             f"{str(path)!r} is a database, and --out would overwrite it. To read it, pass --db."
         )
     if is_input(path, inputs, read_at):
-        raise InputError(f"{str(path)!r} is an input, and would be lost. Pass another --out.")
+        raise _would_be_lost(path)
+    _refuse_table_files(lambda: refuse_local_lake_tables([path]), path)
+
+
+def _would_be_lost(path: Path | Remote) -> InputError:
+    return InputError(f"{str(path)!r} is an input, and would be lost. Pass another --out.")
+
+
+def _refuse_table_files(refuse: Callable[[], None], path: Path | Remote) -> None:
+    try:
+        refuse()
+    except InputError:
+        raise InputError(f"{str(path)!r} belongs to a lake table. Pass another --out.") from None

@@ -10,6 +10,8 @@ from pathlib import Path
 import pyarrow as pa
 lazy import pyarrow.parquet as pq
 
+from sqlmine.sources.formats.paths import from_folder
+from sqlmine.sources.object_store import is_remote
 from sqlmine.store import Result
 
 # What may name a file in a SELECT: a constant that is read from, or any name with a suffix.
@@ -72,6 +74,17 @@ def is_input(file: Path, inputs: Iterable[Path], read_at: float) -> bool:
     return bool(members) and (was_read or not is_our_output(file))
 
 
+def is_remote_input(url: str, inputs: Iterable[Path]) -> bool:
+    """Whether an object is one of `inputs`, or would be read with a folder or a glob among them."""
+    target = _at(Path(), url)
+    return any(
+        (place == given or place.full_match(given))
+        and not (place != target and _HIDDEN.search(str(target.relative_to(place))))
+        for given in inputs
+        for place in (target, *target.parents[:-2])
+    )
+
+
 def is_our_output(path: Path) -> bool:
     """Whether a file looks like an export or a report."""
     with suppress(pa.ArrowException, OSError):
@@ -81,7 +94,10 @@ def is_our_output(path: Path) -> bool:
 
 
 def _at(folder: Path, name: str) -> Path:
-    return folder / os.path.expanduser(name)  # noqa: PTH111
+    """A URL stands as a path that starts with its scheme."""
+    if is_remote(name):
+        return Path(re.sub("^(s3|abfs)[as]:", r"\1:", name))
+    return from_folder(name, folder)
 
 
 def _members(given: Path) -> Iterator[tuple[Path, str]]:

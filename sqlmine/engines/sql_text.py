@@ -2,7 +2,7 @@
 
 import glob
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Container, Mapping
 from pathlib import Path
 
 from sqlmine.errors import InputError
@@ -49,7 +49,12 @@ def parameter_names(sql: str) -> set[str]:
 
 def replace_parameters(sql: str, replacements: Mapping[str, str]) -> str:
     """The statement with other SQL in place of these parameters."""
-    return _TOKENS.sub(lambda token: replacements.get(token["name"], token[0]), sql)
+    return respell_parameters(sql, replacements, replacements.__getitem__)
+
+
+def respell_parameters(sql: str, names: Container[str], spell: Callable[[str], str]) -> str:
+    """The statement with `spell(name)` in place of each use of these parameters, in order."""
+    return _TOKENS.sub(lambda t: spell(t["name"]) if t["name"] in names else t[0], sql)
 
 
 def paths_from(folder: Path, sql: str, values: Mapping[str, object]) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import time
+from contextlib import nullcontext
 from pathlib import Path
 
 from sqlmine.analysis.export import check_export
@@ -13,8 +14,10 @@ from sqlmine.jobs.file import Job, JobFile
 from sqlmine.miners.spark import refuse_unsupported, require_pyspark, spark_wanted
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source
+from sqlmine.sources.object_store import Remote, is_remote
 from sqlmine.store.current_result import find_current
-from sqlmine.store.relations import ResultSchema
+from sqlmine.store.parquet_folder import refuse_other_destinations, refuse_unless_empty, storage_at
+from sqlmine.store.relations import KINDS, ResultSchema, optional_kinds
 from sqlmine.store.result_lock import open_result_lock
 from sqlmine.store.run import Run, storable
 lazy from sqlmine.miners.sam.insertions import read_penalties
@@ -25,13 +28,18 @@ def check_job(job: Job, workspace: Workspace) -> None:
     if spark_wanted(job.source, options):
         refuse_unsupported(job.source, options)
         require_pyspark()
+    if options.out_parquet:
+        refuse_other_destinations(options)
+        if not options.spark:
+            refuse_unless_empty(storage_at(options.out_parquet))
     with (
-        open_result_lock(workspace) as lock,
+        nullcontext() if options.out_parquet else open_result_lock(workspace) as lock,
         open_source(job.source, workspace, job.params) as source,
     ):
         if lock:
             run = Run(name=storable(options.name or "result"), options={})
-            find_current(lock, run, ResultSchema.of(source, options.approximate), workspace)
+            shape = ResultSchema.of(source, options.approximate, options.changed())
+            find_current(lock, run, shape, workspace)
         source.check_named_items(options)
         if options.penalties is not None:
             read_penalties(source, workspace)
@@ -40,10 +48,14 @@ def check_job(job: Job, workspace: Workspace) -> None:
 
 
 def check_exports(job: Job, jobs: JobFile) -> None:
+    options = job.options
+    relations = [kind for kind in KINDS if kind != "rules" or options.min_confidence is not None]
+    relations += optional_kinds(options.changed(), options.group_by)
     for out, what, format in job.exports:
-        check_export(
-            out, what, format, job.options.min_confidence is not None, job.options.group_by
-        )
+        check_export(out, what, format, relations, options.group_by)
+        if is_remote(out):
+            check_replaceable(Remote.at(out), job.inputs, time.time())
+            continue
         _check_folder(out, jobs.folder)
         path = jobs.folder / Path(out).expanduser()
         # Another job may well mine what this one exports, but not have its own input replaced.

@@ -7,7 +7,7 @@ from sqlmine import pipeline
 from sqlmine.engines import redact_password
 from sqlmine.jobs.checkpoints import Checkpoints
 from sqlmine.jobs.file import Job
-from sqlmine.jobs.fingerprint import fingerprint
+from sqlmine.jobs.fingerprint import fingerprint, snapshot_fingerprint
 from sqlmine.mined import Catalog, Finished, Miner, ResumableMiner
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -28,25 +28,42 @@ def mine_job(job: Job, workspace: Workspace, fresh: bool) -> tuple[Result, bool]
 
 
 class _JobHooks(pipeline.Hooks):
-    checksum = True
+    checksum = unattended = True
 
     def __init__(self, job: Job, workspace: Workspace, fresh: bool) -> None:
         self.params, self.skipped = job.params, False
         self.recorded, self._job = job.recorded, job
+        self._snapshot: str | None = None
         self._workspace, self._fresh, options = workspace, fresh, job.options
-        place = [redact_password(str(options.out or options.db)), options.schema, options.name]
+        out = options.out_parquet or options.out or options.db
+        place = [redact_password(str(out)), options.schema, options.name]
         self._checkpoints = Checkpoints(ascii(place), workspace)
         self._checkpoints.expire()
 
     def guard(self) -> AbstractContextManager[object]:
         return self._job.hiding_secrets()
 
+    def can_skip_unread(self, source: Source, pending: PendingRun) -> bool:
+        self._snapshot = snapshot_fingerprint(source, self._workspace)
+        self.skipped = self._snapshot in self._known(pending)
+        if self.skipped:
+            pending.run.fingerprint = f"{self._known(pending)[0]} {self._snapshot}"
+        return self.skipped
+
     def can_skip(self, source: Source, catalog: Catalog, pending: PendingRun) -> bool:
-        self._fingerprint = pending.run.fingerprint = fingerprint(source, catalog, self._workspace)
+        self._fingerprint = fingerprint(source, catalog, self._workspace)
+        pending.run.fingerprint = " ".join(filter(None, [self._fingerprint, self._snapshot]))
         if self._fresh:
             self._checkpoints.discard()
-        self.skipped = not self._fresh and pending.current_result.has(self._fingerprint)
+        self.skipped = self._fingerprint in self._known(pending)
         return self.skipped
+
+    def _known(self, pending: PendingRun) -> list[str]:
+        """The fingerprints of the current result: of its rows, then of snapshots that had them."""
+        held = pending.current_result
+        if self._fresh or not (held.whole and held.current):
+            return []
+        return f"{held.current.fingerprint or ''} {getattr(held, 'confirmed', None) or ''}".split()
 
     def search(self, miner: Miner, itemsets: Spool) -> None:
         if not isinstance(miner, ResumableMiner):

@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 from urllib.parse import quote
 
@@ -23,14 +24,19 @@ from sqlmine.sources.batches import plain_schema
 from sqlmine.sources.formats import open_files
 from sqlmine.sources.formats.paths import Files, file_format, find_files, from_folder, names_files
 from sqlmine.sources.frames import open_object
+from sqlmine.sources.lakes import find_lake_table
 from sqlmine.sources.layout import conformed, fixed_rows
 from sqlmine.sources.list_cells import BRACKETS, with_lists
+from sqlmine.sources.object_store import Unreachable
 from sqlmine.sources.roles import Roles, assign_roles, find_column, matching_columns, named_columns
 from sqlmine.sources.source import Query, Reading, Source
 from sqlmine.sources.table import BatchStream, Table
 from sqlmine.sources.transforms import events
+lazy from sqlmine.sources.adbc import open_adbc
+lazy from sqlmine.sources.formats.row_groups import Scan
+lazy from sqlmine.sources.lakes.table import LakeTable, open_lake_table
 lazy from sqlmine.sources.servers import open_server
-lazy from sqlmine.sources.transforms.where import Where
+lazy from sqlmine.sources.transforms.where import Condition, Where
 
 # The shares of the memory budget that DuckDB gets while it streams rows to a miner.
 _SCAN_SHARE = 0.15
@@ -87,13 +93,28 @@ class _Opener:
             return self._in_place(given, database, str(workspace.folder))
         if not isinstance(given, str | os.PathLike | Files):
             return self._laid_out(open_object(given, self._options), None, "a Python object")
+        if not isinstance(given, Files) and (lake := find_lake_table(given, workspace)):
+            return self._of_lake(lake)
         files = given if isinstance(given, Files) else find_files(given, workspace)
         with _verifying(files.verify):
-            table = open_files(files, workspace, self._reading)
+            table = open_files(files, workspace, self._reading, self._where)
             return replace(self._laid_out(table, files.name, files.identity), verify=files.verify)
+
+    def _of_lake(self, lake: LakeTable) -> Source:
+        where = self._where
+        table = open_lake_table(lake, Scan(self._workspace, self._reading, where))
+        source = self._laid_out(table, lake.name, lake.identity)
+        if where and not where.is_repeatable:
+            return source
+        version = lake.identity, lake.snapshot, sorted(self._values.items()), where and where.zone
+        return replace(source, version=ascii(version))
 
     def _in_database(self, given: str, location: str) -> Source:
         place = redact_password(location)
+        if location.startswith("adbc:"):
+            reading = open_adbc(given, location, self._values, self._workspace.folder)
+            table, name = self._stack.enter_context(reading)
+            return self._laid_out(table, name, f"{place}: {name or given}")
         if not is_url(location):
             path = from_folder(location, self._workspace.folder).resolve()
             place = location = str(path)
@@ -116,9 +137,8 @@ class _Opener:
         with advising(options, table.preview):
             roles = assign_roles(names, options, table.label, table.layout, table.items)
             repeating = [*roles.groups, *(() if roles.spread else roles.items)]
-            if options.where:
-                known = [*table.names, *table.indexes]
-                where = Where(options.where, self._values, known, self._scanner())
+            if self._where:
+                where = Condition(self._where, [*table.names, *table.indexes])
                 rows = table.select(list(dict.fromkeys(roles.used + where.columns)), repeating)
                 rows = where.apply(rows, roles.used, self._reading)
             else:
@@ -169,6 +189,11 @@ class _Opener:
             reading=self._reading,
         )
 
+    @cached_property
+    def _where(self) -> Where | None:
+        sql = self._options.where
+        return Where(sql, self._values, self._scanner()) if sql else None
+
     def _scanner(self) -> Any:
         database = self._stack.enter_context(work_database(self._workspace))
         database.rebudget(_SCAN_SHARE)
@@ -199,8 +224,9 @@ def _verifying(verify: Callable[[], object]) -> Iterator[None]:
     """Checks that no file changed, also after an error, of which that would be the real cause."""
     try:
         yield
-    except Exception:
-        verify()
+    except Exception as error:
+        if not isinstance(error, Unreachable):  # or the wait would begin again
+            verify()
         raise
     verify()
 

@@ -28,7 +28,7 @@ class QueryFiles:
     """Refuses files that are cut, are part of a lake table, or would be misread."""
 
     def __init__(self, query: Query, workspace: Workspace) -> None:
-        self._query = query
+        self._query, self._workspace = query, workspace
         self._nodes = list(nodes(parse(query.sql, query.database)))
         self._csv_calls = list(dict.fromkeys(filter(None, map(self._csv_call, self._nodes))))
         self.has_csv = bool(self._csv_calls)
@@ -60,7 +60,7 @@ class QueryFiles:
             if node.get("type") == "COLUMN_REF" and node["alias"].casefold() in names:
                 names.add(columns[0].casefold())
         for path in self._parquet:
-            verify_checksums(path, mentioned | set(map(str.casefold, roles.used)))
+            verify_checksums(path, mentioned | set(map(str.casefold, roles.used)), self._workspace)
         for call in self._csv_calls:
             if not _STATES_TYPES.search(call):
                 _check_types(call, self._query, mentioned, names)

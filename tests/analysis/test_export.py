@@ -16,7 +16,8 @@ from tests.analysis.conftest import AWKWARD, mine_groups
 def test_parquet_and_csv_hold_every_row(location):
     groups = {"@home": [AWKWARD] * 2 + [["x"]], None: [AWKWARD[:2]]}
     result = mine_groups(groups, min_count=1, min_confidence=0.5, out=location)
-    for what in ["itemsets", "rules", "items", "itemset_items", "groups"]:
+    assert {"itemset_items", "rules", "pairs", "itemsets_text"} < set(result.relations)
+    for what in result.relations:
         stored = result.sql(f"SELECT * FROM {what}").to_pylist()
         assert sqlmine.export(result, "out.parquet", what=what) == len(stored)
         assert sorted(pq.read_table("out.parquet").to_pylist(), key=str) == sorted(stored, key=str)
@@ -26,7 +27,9 @@ def test_parquet_and_csv_hold_every_row(location):
             rows = list(csv.DictReader(file))
         assert len(rows) == len(stored)
         assert not [cell for row in rows for cell in row.values() if cell.startswith(("=", "@"))]
-        for name in {"items", "antecedent", "consequent"} & rows[0].keys():
+        for name in (
+            {"items", "antecedent", "consequent"} & rows[0].keys() if "text" not in what else ()
+        ):
             assert sorted(json.loads(row[name]) for row in rows) == sorted(r[name] for r in stored)
 
 

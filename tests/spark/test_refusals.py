@@ -29,7 +29,6 @@ def _without_the_extra(monkeypatch, tmp_path):
         ([*SPARK, "--penalty", 0.5], "--spark needs --algorithm lcm"),
         ([*SPARK, "--db", "shop.duckdb"], "through Spark's driver"),
         ([*SPARK, "--out-parquet", "new", "--name", "x"], "a folder and no database"),
-        (["--out-parquet", "new"], "--out-parquet needs --spark"),
     ],
 )
 def test_a_refusal_names_its_cause_and_writes_nothing(flags, message, tmp_path):

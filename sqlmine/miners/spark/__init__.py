@@ -17,7 +17,7 @@ def is_data_frame(given: Any) -> bool:
 
 
 def spark_wanted(given: Any, options: Options) -> bool:
-    return bool(options.spark or options.out_parquet) or is_data_frame(given)
+    return bool(options.spark) or is_data_frame(given)
 
 
 def require_pyspark() -> None:
@@ -28,13 +28,14 @@ def require_pyspark() -> None:
 def refuse_unsupported(given: Any, options: Options) -> None:
     for unsupported, message in [
         (
-            not options.spark and not is_data_frame(given),
-            "--out-parquet needs --spark. On one machine, mine first and then use sqlmine export.",
-        ),
-        (
             options.algorithm != "lcm",
             "Spark runs only LCM, which takes no penalties. Drop --algorithm sam and --penalty, "
             "or mine a file or a table without Spark.",
+        ),
+        (
+            options.top_k and (options.associations or options.contrast),
+            "On Spark, --associations and --contrast need a fixed threshold. Pass --min-count or "
+            "--min-support, and no --top-k.",
         ),
         (
             options.top_k,
@@ -45,10 +46,6 @@ def refuse_unsupported(given: Any, options: Options) -> None:
             options.db,
             "With --db, every basket would pass through Spark's driver. Pass the table as a "
             "Spark DataFrame or as Parquet, and name the database for the results with --out.",
-        ),
-        (
-            options.out_parquet and (options.out or options.name or options.schema),
-            "--out-parquet writes a folder and no database. Drop --out, --name and --schema.",
         ),
     ]:
         if unsupported:

@@ -12,17 +12,22 @@ lazy from sqlmine.sources.formats.excel import open_excel
 lazy from sqlmine.sources.formats.fimi import open_fimi
 lazy from sqlmine.sources.formats.jsonl import open_jsonl, open_lists
 lazy from sqlmine.sources.formats.parquet import open_parquet
+lazy from sqlmine.sources.formats.row_groups import Scan
 lazy from sqlmine.sources.formats.sniff import text_format
+lazy from sqlmine.sources.transforms.where import Where
 
 
-def open_files(files: Files, workspace: Workspace, reading: Reading) -> Table:
+def open_files(
+    files: Files, workspace: Workspace, reading: Reading, where: Where | None = None
+) -> Table:
+    """With `where`, the table may lack rows that do not meet it."""
     options, label = workspace.options, files.label
     if files.format in ("duckdb", "sqlite"):
         raise InputError(
             f"{label} is a database. Pass it as --db, with a table or a SELECT as the source."
         )
     if files.format == "parquet":
-        return open_parquet(files)
+        return open_parquet(files, Scan(workspace, reading, where))
     reading.skip("--skip-lines", options.skip_lines * len(files.paths))
     if files.format == "xlsx":
         return open_excel(files, workspace, reading)

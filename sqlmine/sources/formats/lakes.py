@@ -8,6 +8,12 @@ from sqlmine.errors import InputError
 
 # What lies in the root folder of such a table.
 _MARKERS = {"a Delta": "_delta_log", "an Iceberg": "metadata/*.metadata.json*", "a Hudi": ".hoodie"}
+_CURES = {
+    "a Delta": "Pass that folder itself as the source, without --spark, and choose with --where.",
+    "an Iceberg": "Pass iceberg://CATALOG/NAMESPACE.TABLE or its current metadata file as the "
+    "source, without --spark.",
+    "a Hudi": "Export its current rows to Parquet first.",
+}
 
 
 def refuse_lake_tables(
@@ -23,7 +29,7 @@ def refuse_lake_tables(
                 if exists(f"{escape(folder)}/{marker}"):
                     raise InputError(
                         f"{folder} is {kind} table, whose files include deleted rows. "
-                        "Export its current rows to Parquet first."
+                        + _CURES[kind]
                     )
             folder = folder.rpartition("/")[0]
 

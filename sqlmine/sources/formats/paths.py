@@ -6,16 +6,20 @@ import os
 import re
 import shutil
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import BinaryIO
 from urllib.parse import unquote
+
+import pyarrow as pa
 
 from sqlmine.errors import InputError, RunError, did_you_mean
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.formats.lakes import refuse_local_lake_tables
+from sqlmine.sources.object_store import is_remote
+lazy from sqlmine.sources.formats.objects import find_objects
 
 _COMPRESSED = (".gz", ".zst", ".zstd", ".bz2")
 _FORMATS = {
@@ -44,10 +48,14 @@ class Stamps(dict[Path, tuple[int, int] | None]):
     def verify(self, paths: Iterable[Path] = ()) -> None:
         for path in paths or self:
             if _stamp(path) != self[path]:
-                raise RunError(
-                    f"{path} changed while it was read. Run again when it is complete. "
-                    "Earlier results are unchanged."
-                )
+                raise changed(path)
+
+
+def changed(place: object) -> RunError:
+    return RunError(
+        f"{place} changed while it was read. Run again when it is complete. "
+        "Earlier results are unchanged."
+    )
 
 
 def _stamp(path: Path) -> tuple[int, int] | None:
@@ -70,26 +78,36 @@ class Files:
     stamps: Stamps
     sheet: str | None = None
     row_groups: range | None = None  # of one Parquet file, for a task that reads only these
+    remote: bool = False
 
     def verify(self) -> None:
         self.stamps.verify(self.paths)
 
+    def open(self, path: Path) -> pa.NativeFile:
+        return pa.OSFile(bytes(path))
+
+    def place(self, path: Path) -> str:
+        return str(path)
+
     def label_of(self, path: Path) -> str:
-        return self.label if len(self.paths) == 1 else str(path)
+        return self.label if len(self.paths) == 1 else self.place(path)
 
     def partitions(self, path: Path) -> dict[str, str | None]:
-        """The values that folders named `column=value` give to the rows of this file."""
-        pairs = (part.partition("=") for part in path.relative_to(self.root).parts[:-1])
-        return {
-            unquote(column): None if value == _NULL_PARTITION else unquote(value)
-            for column, equals, value in pairs
-            if equals
-        }
+        return partitions_in(path.relative_to(self.root).parts[:-1])
+
+
+def partitions_in(folders: Iterable[str]) -> dict[str, str | None]:
+    """The values that folders named `column=value` give to the rows of the files below them."""
+    return {
+        unquote(column): None if value == _NULL_PARTITION else unquote(value)
+        for column, equals, value in (folder.partition("=") for folder in folders)
+        if equals
+    }
 
 
 def names_files(given: str, folder: Path = Path()) -> bool:
     """Whether text that opens like a SELECT is a path after all, such as `from shop.csv`."""
-    has_suffix = _uncompressed(Path(given)).suffix.lower() in _FORMATS
+    has_suffix = bool(format_by_name(Path(given)))
     return os.path.lexists(folder / given) or (
         has_suffix and not re.search(r"(?i).\bfrom\s", given)
     )
@@ -99,10 +117,12 @@ def find_files(given: str | os.PathLike[str], workspace: Workspace) -> Files:
     label = os.fspath(given)
     if label == "-":
         return _copied(sys.stdin.buffer, "Standard input", workspace)
-    if "://" in label:
+    if is_remote(label):
+        return find_objects(label, workspace)
+    if "://" in label.removeprefix("file://"):
         raise InputError(
             "The source is a URL. For a database, pass it as --db with a table or a SELECT as the "
-            "source. Download a remote file first."
+            "source. Files are read from s3://, gs:// and abfs://; download any other first."
         )
     try:
         return _find(from_folder(label, workspace.folder), label, workspace)
@@ -111,7 +131,7 @@ def find_files(given: str | os.PathLike[str], workspace: Workspace) -> Files:
 
 
 def from_folder(given: str, folder: Path) -> Path:
-    return folder.absolute() / os.path.expanduser(given)  # noqa: PTH111
+    return folder.absolute() / os.path.expanduser(given.removeprefix("file://"))  # noqa: PTH111
 
 
 def matching_files(pattern: str, folder: Path) -> list[Path]:
@@ -124,36 +144,48 @@ def matching_files(pattern: str, folder: Path) -> list[Path]:
 
 def _find(path: Path, label: str, workspace: Workspace) -> Files:
     if path.is_file():
-        paths, root, name = [path], path.parent, _stem(path)
+        paths, root, name = [path], path.parent, stem(path)
     elif path.is_dir() and label:
-        paths, root, name = _in_folder(path), path, _stem(path.resolve())
+        paths, root, name = _in_folder(path), path, stem(path.resolve())
     elif path.exists() and label:
         with path.open("rb") as pipe:
             return _copied(pipe, label, workspace)
-    elif sheet := re.fullmatch(r"(.+\.xls[xm])#(.+)", str(path), re.IGNORECASE):
-        book = _find(Path(sheet[1]), label.removesuffix("#" + sheet[2]), workspace)
-        return replace(book, name=sheet[2], identity=f"{book.identity}#{sheet[2]}", sheet=sheet[2])
+    elif sheet := sheet_named(str(path))[1]:
+        book = _find(Path(sheet_named(str(path))[0]), label.removesuffix(f"#{sheet}"), workspace)
+        return replace(book, name=sheet, identity=f"{book.identity}#{sheet}", sheet=sheet)
     else:
         paths, root = _matching(path, label)
-        name = root.resolve().name if glob.has_magic(_stem(path)) else _stem(path)
+        name = root.resolve().name if glob.has_magic(stem(path)) else stem(path)
     stamps = Stamps(paths)
     kinds = {file: file_format(file) for file in paths}
     refuse_local_lake_tables(file for file in paths if kinds[file] == "parquet")
-    formats = {kind: file for file, kind in kinds.items()}
-    if len(formats) > 1:
-        one, other, *_ = formats.values()
-        raise InputError(
-            f"{label} holds files of several formats, such as {one.name} and {other.name}. "
-            f"Choose with a glob in quotes, such as '{root / ('*' + one.suffix)}'."
-        )
-    if not formats:
-        raise InputError(f"{label} holds no data files. Check the path.")
+    format = one_format(kinds, label, root)
     # A file's name need not be UTF-8, but what is stored and printed must be.
     label, name, identity = (
         os.fsencode(text).decode(errors="backslashreplace")
         for text in (label, name, path.resolve())
     )
-    return Files(paths, root, next(iter(formats)), label, name or None, identity, stamps)
+    return Files(paths, root, format, label, name or None, identity, stamps)
+
+
+def one_format[P: PurePath](kinds: Mapping[P, str], label: str, root: object) -> str:
+    """The format that all these files have."""
+    formats = {kind: file for file, kind in kinds.items()}
+    if len(formats) > 1:
+        one, other, *_ = formats.values()
+        raise InputError(
+            f"{label} holds files of several formats, such as {one.name} and {other.name}. "
+            f"Choose with a glob in quotes, such as '{root}/*{one.suffix}'."
+        )
+    if not formats:
+        raise InputError(f"{label} holds no data files. Check the path.")
+    return next(iter(formats))
+
+
+def sheet_named(given: str) -> tuple[str, str | None]:
+    """The workbook and the sheet of `book.xlsx#sheet`. Any other path has no sheet."""
+    found = re.fullmatch(r"(.+\.xls[xm])#(.+)", given, re.IGNORECASE)
+    return (found[1], found[2]) if found else (given, None)
 
 
 def _copied(stream: BinaryIO, label: str, workspace: Workspace) -> Files:
@@ -172,16 +204,16 @@ def _in_folder(folder: Path) -> list[Path]:
 
     found = []
     for parent, folders, names in os.walk(folder, onerror=fail, followlinks=True):
-        folders[:] = filter(_is_data, folders)
-        found += [Path(parent, name) for name in names if _is_data(name)]
+        folders[:] = filter(is_data, folders)
+        found += [Path(parent, name) for name in names if is_data(name)]
     return sorted(found)
 
 
-def _is_data(name: str) -> bool:
+def is_data(name: str) -> bool:
     """Writers leave markers, checksums, locks and notes beside their data."""
     if name.startswith((".", "~$")) or (name.startswith("_") and "=" not in name):
         return False
-    return not re.fullmatch(r"(?i)(readme|licen[sc]e)(\.txt)?|.*\.(md|crc)", name)
+    return not re.fullmatch(r"(?i)(readme|licen[sc]e)(\.txt)?|.*(\.md|\.crc|_\$folder\$)", name)
 
 
 def _matching(pattern: Path, label: str) -> tuple[list[Path], Path]:
@@ -193,7 +225,7 @@ def _matching(pattern: Path, label: str) -> tuple[list[Path], Path]:
         nearest = did_you_mean(Path(rest).parts[0], os.listdir(root)) if label else ""  # noqa: PTH208
         hint = "" if pattern.suffix else " For a table, pass --db too."
         raise InputError(f"There is no file {label!r}.{nearest}{hint}")
-    kept = (match for match in matches if all(map(_is_data, match.relative_to(root).parts)))
+    kept = (match for match in matches if all(map(is_data, match.relative_to(root).parts)))
     found = (_in_folder(match) if match.is_dir() else [match] for match in kept)
     # A partition that is spelled out before the wildcard is still a column.
     while "=" in root.name:
@@ -201,11 +233,11 @@ def _matching(pattern: Path, label: str) -> tuple[list[Path], Path]:
     return sorted(set(itertools.chain.from_iterable(found))), root
 
 
-def _uncompressed(path: Path) -> Path:
+def _uncompressed(path: PurePath) -> PurePath:
     return path.with_suffix("") if path.suffix.lower() in _COMPRESSED else path
 
 
-def _stem(path: Path) -> str:
+def stem(path: PurePath) -> str:
     return _uncompressed(path).stem
 
 
@@ -233,4 +265,8 @@ def file_format(path: Path) -> str:
         return "sqlite"
     if start[8:12] == b"DUCK" and b"\0" in start:
         return "duckdb"
-    return _FORMATS.get(_uncompressed(path).suffix.lower(), "text")
+    return format_by_name(path) or "text"
+
+
+def format_by_name(path: PurePath) -> str | None:
+    return _FORMATS.get(_uncompressed(path).suffix.lower())

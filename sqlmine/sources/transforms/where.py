@@ -4,6 +4,7 @@ A text cell is a number or a time only where the condition uses it as one. So `q
 numbers, while `sku = '007'` and `sku LIKE '0%'` compare text.
 """
 
+import copy
 import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from contextlib import contextmanager
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.engines import literal
 from sqlmine.errors import InputError
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.runtime.text import is_number
@@ -26,36 +28,94 @@ lazy from sqlmine.engines.duckdb.database import DuckDB
 _OF_NUMBERS = {"+", "-", "*", "/", "//", "%", "abs", "round", "floor", "ceil"}
 _OF_TIMES = {"year", "quarter", "month", "day", "hour", "date_part", "date_trunc", "strftime"}
 _ORDERINGS = re.compile("COMPARE_(GREATER|LESS|BETWEEN)")
+_CLOCK = re.compile(
+    r"(?i)(get_)?current_(date|(local)?time(stamp)?)|(local|transaction_)time(stamp)?|now|today|ago"
+)
+_VOLATILE = re.compile(r"(?i)(gen_)?random|uuid(v\d)?$|age$|ago$|current_|txid_|pg_")
 
 
 class Where:
-    """A condition on the columns of one table."""
+    """The condition as it was given. The clock stands still for all that is made of it."""
 
-    def __init__(
-        self, sql: str, values: Mapping[str, object], names: Sequence[str], database: DuckDB
-    ) -> None:
-        self._values, self._names, self._database = values, names, database
+    def __init__(self, sql: str, values: Mapping[str, object], database: DuckDB) -> None:
+        self.values, self.database = values, database
         self._tree = parse(f"SELECT (\n{sql}\n)", database)
         if self._tree["error"] or len(self._tree["statements"]) > 1:
             reason = self._tree.get("error_message", "it is several statements")
             raise InputError(f'--where is no SQL condition: {reason}. Write it like "qty > 0".')
-        self._condition: Node = self._tree["statements"][0]["node"]["select_list"][0]
+        self.root: Node = self._tree["statements"][0]["node"]["select_list"][0]
+        self.zone: str = database.fetch("SELECT current_setting('TimeZone')")[0][0]
+        self._times: dict[str, str] = {}
+
+    @property
+    def is_repeatable(self) -> bool:
+        """Whether it keeps the same rows whenever it is run."""
+        return not any(_is_clock(node) or is_volatile(node) for node in nodes(self.root))
+
+    def sql(self, expression: Node) -> str:
+        self._tree["statements"][0]["node"]["select_list"] = [expression]
+        values = {"tree": json.dumps(self._tree)}
+        [(select,)] = self.database.fetch("SELECT json_deserialize_sql($tree)", values)
+        return f"({select.removeprefix('SELECT ')})"
+
+    def rewrite(self, node: Node, sql: str) -> None:
+        new = parse(f"SELECT {sql}", self.database)["statements"][0]["node"]["select_list"][0]
+        node.clear()
+        node.update(new)
+
+    def stop_clock(self, node: Node) -> None:
+        if (call := self.sql(node)) not in self._times:
+            [(now, kind)] = self.database.fetch(f"SELECT {call}::text, typeof({call})", self.values)
+            self._times[call] = f"CAST({literal(now)} AS {kind})"
+        self.rewrite(node, self._times[call])
+
+
+def is_volatile(node: Node) -> bool:
+    """Whether it may give another value each time. A subquery may read a file."""
+    return node.get("class") == "SUBQUERY" or bool(_VOLATILE.match(node.get("function_name", "")))
+
+
+def _is_clock(node: Node) -> bool:
+    name = node.get("function_name") or ".".join(node.get("column_names", ()))
+    has_columns = any("column_names" in inner for inner in nodes(operands(node)))
+    return bool(_CLOCK.fullmatch(name)) and not has_columns
+
+
+class Condition:
+    """--where on the columns of one table."""
+
+    def __init__(self, where: Where, names: Sequence[str]) -> None:
+        self._values, self._names, self._database = where.values, names, where.database
+        self._where, self._sql = where, where.sql
+        self.root = copy.deepcopy(where.root)
         self.columns: list[str] = []  # those that the condition reads, as the table spells them
-        for node in nodes(self._condition):
+        for node in nodes(self.root):
             path = node.get("column_names")
             if path and matching_columns(path[0], names):
                 name = find_column(path[0], names, "The source")
                 self.columns += [name] * (name not in self.columns)
-                path[0] = f"column_{self.columns.index(name)} {name}"  # DuckDB ignores case
+                path[0] = self.alias(name)
+            elif _is_clock(node):
+                where.stop_clock(node)
+
+    def alias(self, name: str) -> str:
+        """What the condition's SQL calls a column. It is numbered, since DuckDB ignores case."""
+        return f"column_{self.columns.index(name)} {name}"
+
+    @contextmanager
+    def typed(self, schema: pa.Schema) -> Iterator[None]:
+        """Adds the casts that these types need. Within the block, `source` has these columns."""
+        with self._explaining(), self._registered(pa.Table.from_batches([], schema), 0):
+            for node in nodes(self.root):
+                self._cast_text_operands(node)
+            yield
 
     def apply(self, rows: BatchStream, kept: list[str], reading: Reading) -> BatchStream:
         """The rows that meet the condition, with only the `kept` columns."""
         schema = plain_schema(pa.schema(map(rows.schema.field, self.columns)))
         result = plain_schema(pa.schema(map(rows.schema.field, kept)))
-        with self._explaining(), self._registered(pa.Table.from_batches([], schema), 0):
-            for node in nodes(self._condition):
-                self._cast_text_operands(node)
-            select = f"SELECT sqlmine_row FROM source WHERE {self._sql(self._condition)}"
+        with self.typed(schema):
+            select = f"SELECT sqlmine_row FROM source WHERE {self._sql(self.root)}"
             self._database.describe(select, self._values)
 
         def batches() -> Iterator[pa.RecordBatch]:
@@ -74,7 +134,7 @@ class Where:
 
     @contextmanager
     def _registered(self, cells: pa.Table, rows: int) -> Iterator[None]:
-        names = [f"column_{at} {name}" for at, name in enumerate(self.columns)]
+        names = map(self.alias, self.columns)
         table = pa.table([to_arrow(np.arange(rows)), *cells.columns], ["sqlmine_row", *names])
         with self._database.registered("source", table):
             yield
@@ -85,7 +145,7 @@ class Where:
             return
         # Text that is ordered is compared as what it spells, so that '10' follows '9'.
         is_ordered = bool(_ORDERINGS.match(operator))
-        kinds = [self._kind(operand, is_ordered) for operand in operands(node)]
+        kinds = [self.kind(operand, is_ordered) for operand in operands(node)]
         wanted = next((kind for kind in kinds if kind not in ("cells", "text", None)), None)
         if function in _OF_TIMES:
             wanted = "TIMESTAMP"
@@ -94,16 +154,16 @@ class Where:
         for operand, kind in zip(operands(node), kinds, strict=True):
             is_spelt = operand["class"] == "PARAMETER" and is_ordered
             if wanted and (kind == "cells" or is_spelt):
-                cast = parse(f"SELECT CAST({self._sql(operand)} AS {wanted})", self._database)
-                operand.clear()
-                operand.update(cast["statements"][0]["node"]["select_list"][0])
+                self._where.rewrite(operand, f"CAST({self._sql(operand)} AS {wanted})")
 
-    def _kind(self, operand: Node, is_ordered: bool) -> str | None:
+    def kind(self, operand: Node, is_ordered: bool) -> str | None:
         """The SQL type in which to compare with it; "cells" for text from the rows."""
         if isinstance(given := text_of(operand, self._values), str):
             if is_ordered and re.match(r"\d{4}-\d\d-\d\d", given):
                 return "TIMESTAMP"
             return "DOUBLE" if is_ordered and re.fullmatch(r"-?\d+\.?\d*", given) else "text"
+        if operand["class"] == "COLLATE":
+            return "text"
         try:
             select = f"SELECT {self._sql(operand)} FROM source"
             kind = self._database.describe(select, self._values).types[0]
@@ -114,12 +174,6 @@ class Where:
         if pa.types.is_temporal(kind):
             return "TIME" if pa.types.is_time(kind) else "TIMESTAMP"
         return "cells" if kind == pa.string() else None
-
-    def _sql(self, expression: Node) -> str:
-        self._tree["statements"][0]["node"]["select_list"] = [expression]
-        values = {"tree": json.dumps(self._tree)}
-        [(select,)] = self._database.fetch("SELECT json_deserialize_sql($tree)", values)
-        return f"({select.removeprefix('SELECT ')})"
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:

@@ -6,8 +6,9 @@ views pick the newest run that the reader's snapshot can see.
 """
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from itertools import chain
 
 import pyarrow as pa
 
@@ -40,7 +41,11 @@ def publish(log: RunLog, run: Run, contents: Contents, workspace: Workspace) -> 
             if fresh:
                 database.create_table(table, result_schema.schema(kind, stored=True))
             rows = contents.reader(kind, run.run_id, stored=True)
-            database.insert(table, _reporting(rows, kind, workspace), fresh=fresh)
+            if (first := next(rows, None)) is not None:
+                batches = _reporting(chain([first], rows), kind, workspace)
+                database.insert(
+                    table, pa.RecordBatchReader.from_batches(rows.schema, batches), fresh=fresh
+                )
 
         kept, statements = [run, *earlier[:keep]], []
         # The diff views read the store of the run before, too.
@@ -118,11 +123,10 @@ def _vacuum_and_index(log: RunLog, run: Run, fresh: bool) -> None:
             database.execute(database.sql(f"store/index_{kind}", **names))
 
 
-def _reporting(rows: pa.RecordBatchReader, kind: str, workspace: Workspace) -> pa.RecordBatchReader:
-    def batches() -> Iterator[pa.RecordBatch]:
-        for batch in rows:
-            yield batch
-            if kind in ("itemsets", "rules"):
-                workspace.progress.advance(batch.num_rows)
-
-    return pa.RecordBatchReader.from_batches(rows.schema, batches())
+def _reporting(
+    batches: Iterable[pa.RecordBatch], kind: str, workspace: Workspace
+) -> Iterator[pa.RecordBatch]:
+    for batch in batches:
+        yield batch
+        if kind in ("itemsets", "rules"):
+            workspace.progress.advance(batch.num_rows)

@@ -23,6 +23,7 @@ _LONGEST_SUFFIX = len("_itemset_items")
 class CatalogEntry(NamedTuple):
     definition: str  # a view's SQL, or "" for any other relation
     columns: list[str]
+    types: list[str]  # as `Database.type_name` spells them, or none
 
     def reads(self, store: int | None) -> bool:
         """Whether it is a view of this store's tables."""
@@ -72,7 +73,8 @@ class RunLog:
     def catalog(self, relations: list[str]) -> dict[str, CatalogEntry]:
         """Those of these relations that exist in the schema. It needs no privilege on them."""
         names = ", ".join(f"({literal(relation)})" for relation in relations)
-        query = self.database.sql("store/catalog", schema=literal(self.schema), names=names)
+        database, schema = map(literal, self._path)
+        query = self.database.sql("store/catalog", database=database, schema=schema, names=names)
         return {name: CatalogEntry(*entry) for name, *entry in self.database.fetch(query)}
 
     def exists(self) -> bool:

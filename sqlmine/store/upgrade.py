@@ -31,7 +31,7 @@ def _upgrade(log: RunLog, run: Run) -> None:
     if database.fetch(database.sql("store/try_name"), key) == [(False,)]:
         return
     existing = views.existing(run.store)  # which refuses if another run has replaced it meanwhile
-    new = [kind for kind in run.outline().optional if kind not in existing + views.foreign]
+    new = [kind for kind in run.outline().optional if kind not in [*existing, *views.foreign]]
     statements = [views.defining(kind, run) for kind in ("rules", *new)]
     statements += views.adopting([], dict.fromkeys(new, "create"))
     database.ddl_with_lock_timeout(";\n".join(statements))

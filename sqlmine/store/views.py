@@ -18,7 +18,7 @@ from sqlmine.store.relations import (
     stored_kind,
 )
 from sqlmine.store.run import Run
-from sqlmine.store.run_log import RunLog
+from sqlmine.store.run_log import CatalogEntry, RunLog
 
 
 class Views:
@@ -32,8 +32,10 @@ class Views:
         self.foreign: list[str] = []  # the kinds whose names `existing` found taken by others
         self._unfilled: list[str] = []  # those that `changes` found and the new run lacks
 
-    def existing(self, store: int | None, needed: Iterable[str] = VIEW_KINDS) -> list[str]:
-        """The kinds whose views show this store. A foreign one of a `needed` kind is refused."""
+    def existing(
+        self, store: int | None, needed: Iterable[str] = VIEW_KINDS
+    ) -> dict[str, CatalogEntry]:
+        """By kind, the views that show this store. A foreign one of a `needed` kind is refused."""
         names = {
             kind: self._log.view_name(self._name, kind) for kind in VIEW_KINDS + OPTIONAL_KINDS
         }
@@ -46,7 +48,7 @@ class Views:
                     f"{self._database.label} has a relation {names[kind]} that sqlmine did not "
                     "create for this name. Pass another --name or --schema."
                 )
-        return [kind for kind in taken if kind not in self.foreign]
+        return {kind: entry for kind, entry in taken.items() if kind not in self.foreign}
 
     def changes(self, store: int | None, result_schema: ResultSchema) -> dict[str, str]:
         """What views need to get these columns: "create", "extend" or "rebuild"."""
@@ -54,9 +56,10 @@ class Views:
         changes = dict.fromkeys(self._filled(result_schema), "create")
         self._unfilled = [kind for kind in existing if kind not in changes]
         for kind in (kind for kind in existing if kind not in self._unfilled):
-            view = self._log.view(self._name, kind)
-            old = self._columns(self._database.columns(view))
             new = self._columns(result_schema.schema(kind))
+            old = list(zip(existing[kind].columns, existing[kind].types, strict=False))
+            if old != new:  # asking the view itself takes longer
+                old = self._columns(self._database.columns(self._log.view(self._name, kind)))
             if old == new:
                 del changes[kind]
             elif old == new[: len(old)]:

@@ -7,6 +7,7 @@ import pyarrow as pa
 
 from sqlmine.counter import in_groups
 from sqlmine.derive.recount.vanished import Numbering, find_vanished, unpacked
+from sqlmine.engines import work_database
 from sqlmine.errors import BusyError, LimitError
 from sqlmine.mined import RULES, Mined, Miner
 from sqlmine.options import deciding_options
@@ -33,7 +34,7 @@ def recount_vanished(
     workspace.phase("recounting")
     found = {"itemsets": mined.itemsets, "rules": mined.rules or Spool(RULES, workspace.scratch, 0)}
     try:
-        with previous.reading(source) as stored:
+        with previous.reading(source) as stored, work_database(workspace) as database:
             number = Numbering(stored.items())
             vanished = {}
             for kind, rows in found.items():
@@ -45,7 +46,14 @@ def recount_vanished(
                 if runs:
                     earlier = stored.rows(kind, runs)
                     vanished[kind] = find_vanished(
-                        earlier, rows, kind, number, mined.catalog, len(runs) > 1, workspace
+                        earlier,
+                        rows,
+                        kind,
+                        number,
+                        mined.catalog,
+                        len(runs) > 1,
+                        database,
+                        workspace,
                     )
         if source.query:  # it may be the same DuckDB file, which reading has cramped
             source.query.database.rebudget(_COUNTING_SHARE)

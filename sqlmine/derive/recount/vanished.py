@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from sqlmine.engines import work_database
+from sqlmine.engines.duckdb.database import DuckDB
 from sqlmine.mined import CODES, Catalog
 from sqlmine.runtime.arrays import from_lists, to_arrow, to_lists, to_numpy
 from sqlmine.runtime.spool import Spool
@@ -55,6 +55,7 @@ def find_vanished(
     number: Numbering,
     catalog: Catalog,
     repeating: bool,
+    database: DuckDB,
     workspace: Workspace,
 ) -> Spool:
     """Batches of group columns, the sides as lists of numbers, and `group_id`.
@@ -84,7 +85,6 @@ def find_vanished(
     now = _reader([("group_id", pa.int32()), *_SUMS], found_columns())
     all_groups = pa.table(group_table(catalog, np.arange(len(catalog.baskets))))
     with (
-        work_database(workspace) as database,
         database.registered("sqlmine_found", now),
         database.registered("sqlmine_earlier", _reader([*shown, *_SUMS], earlier_columns())),
         database.registered("sqlmine_groups", all_groups),

@@ -22,6 +22,7 @@ class CurrentResult:
     current: Run | None = None  # the run that will be replaced
     whole: bool = False  # all its views are there, with the new run's columns
     previous_runs: PreviousRuns | None = None  # the runs that will stay, if they found anything
+    confirmed: str | None = None  # the fingerprint of the last job that found it unchanged
 
     def has(self, fingerprint: str) -> bool:
         """Whether the current result is all there, and was mined from this content."""
@@ -48,10 +49,12 @@ def find_current(
                 f"The result gets no view {log.view_name(new.name, kind)}, since a relation that "
                 "sqlmine did not create for it has that name."
             )
+        skipped = log.last_skipped(current) if current and current.fingerprint else None
         staying = kept[: workspace.options.keep]
         runs = [run for run in staying if run.itemsets and views.fits(run, result_schema)]
     previous_runs = PreviousRuns(runs, new, partial(lock.open_log, read_only=True), workspace)
-    return CurrentResult(current, whole, previous_runs if runs else None)
+    confirmed = skipped.fingerprint if skipped else None
+    return CurrentResult(current, whole, previous_runs if runs else None, confirmed)
 
 
 def _refuse_other_source(current: Run, new: Run) -> None:

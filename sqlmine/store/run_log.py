@@ -126,11 +126,16 @@ class RunLog:
     def unfinished(self, name: str) -> list[Run]:
         return self._fetch("status = 'running'", name)
 
-    def _fetch(self, condition: str, name: str | None) -> list[Run]:
+    def last_skipped(self, current: Run) -> Run | None:
+        """The newest run that left this one as it is."""
+        later = f"status = 'skipped' AND run_id > {current.run_id}"
+        return next(iter(self._fetch(later, current.name, "LIMIT 1")), None)
+
+    def _fetch(self, condition: str, name: str | None, limit: str = "") -> list[Run]:
         if not (self._columns or self.exists()):
             return []
         query = self.select_runs(condition, name)
-        rows = self.database.fetch(f"SELECT to_json(r)::text FROM ({query}) r")
+        rows = self.database.fetch(f"SELECT to_json(r)::text FROM ({query} {limit}) r")
         return [Run.from_plain(json.loads(row)) for (row,) in rows]
 
     def select_runs(self, condition: str, name: str | None = None) -> str:

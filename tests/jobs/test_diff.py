@@ -31,7 +31,7 @@ def random_groups(rng, stores):
 
 def as_table(groups, lists):
     rows = [
-        {"store": store, "id": number, "sku": sku, "times": weight}
+        {"store": store, "id": number if store else ~number, "sku": sku, "times": weight}
         for store, group in groups.items()
         for number, (basket, weight) in enumerate(zip(*group, strict=True))
         for sku in ([basket] if lists else [*basket, *basket[:1], None])

@@ -14,6 +14,7 @@ from sqlmine import InputError
 from sqlmine.mined import CODES
 from sqlmine.runtime.spool import Spool
 from sqlmine.store.relations import COMPUTED_MEASURES
+from sqlmine.store.result_lock import unpublished
 from tests import naive
 from tests.store.helpers import execute, fetch, publish
 
@@ -66,6 +67,26 @@ def test_associations_and_contrasts_have_their_columns(out, one_finding):
     with pytest.raises(InputError, match="associations=True"):
         plain.associations()
     assert result.associations().num_rows == 1
+
+
+def test_a_parquet_folder_has_pairs_and_measures(tmp_path):
+    folder, memory = (
+        mine_stores(STORES, min_confidence=0.5, name=None, out_parquet=place)
+        for place in (tmp_path / "result", None)
+    )
+    for kind in ("rules", "pairs", "rules_text"):
+        query = f"SELECT COLUMNS(lambda name: name <> 'rule_id') FROM {kind} ORDER BY ALL"
+        assert folder.sql(query) == memory.sql(query)
+    assert folder.pairs().num_rows == 4
+    assert folder.rules().schema.names[-4:] == list(COMPUTED_MEASURES)
+
+
+def test_a_result_that_had_to_wait_keeps_every_relation(tmp_path, one_finding):
+    file, options = str(tmp_path / "test.duckdb"), {"associations": True, "min_confidence": 0.5}
+    waiting = mine_stores(STORES, out=unpublished(file, None, "shop"), **options)
+    expected = {kind: waiting.sql(f"FROM {kind} ORDER BY ALL") for kind in waiting.relations}
+    result = sqlmine.publish("shop", file)
+    assert {kind: result.sql(f"FROM {kind} ORDER BY ALL") for kind in result.relations} == expected
 
 
 def test_a_view_comes_with_its_first_rows_and_then_stays(location, one_finding):

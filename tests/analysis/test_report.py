@@ -59,7 +59,7 @@ def tab():
 
 @pytest.fixture
 def visit(tab):
-    """Opens a report in some state. Afterwards, it must have raised no error and fetched nothing."""
+    """Opens a report in some state. It must raise no error and fetch nothing."""
     page, troubles = tab
     troubles.clear()
 

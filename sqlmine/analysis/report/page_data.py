@@ -44,10 +44,14 @@ class PageData:
         return self._file.write(line.replace("<", "\\u003c").encode() + b"\n")
 
     def write_rows(self, kind: str, batches: Iterable[pa.RecordBatch]) -> None:
-        """Each batch as its columns by name, with `group` in place of the group columns."""
+        """Each batch as its columns by name, with `group` in place of the group columns.
+
+        The prefix that keeps a computed column apart from the user's group columns is dropped.
+        """
         for batch in batches:
             keys = [as_text(batch[name]).to_pylist() for name in self._group_names]
-            columns = {"group": self._coded("keys", list(zip(*keys)) or [()] * batch.num_rows)}
+            groups: list[Hashable] = list(zip(*keys, strict=True)) or [()] * batch.num_rows
+            columns = {"group": self._coded("keys", groups)}
             for name in batch.schema.names[len(keys) :]:
                 columns[name.removeprefix("sqlmine_")] = self._values(name, batch[name])
             self.write(kind, columns)

@@ -44,7 +44,7 @@ class Hooks:
         return nullcontext()
 
     def can_skip_unread(self, source: Source, pending: PendingRun) -> bool:
-        """Whether the current result stands, as far as that is known without reading a row."""
+        """Whether the current result stands, by the version of a source that has no rows yet."""
         return False
 
     def can_skip(self, source: Source, catalog: Catalog, pending: PendingRun) -> bool:
@@ -60,20 +60,28 @@ class Hooks:
 
 def run(given: Any, workspace: Workspace, hooks: Hooks | None = None) -> Result:
     options, hooks = workspace.options, hooks or Hooks()
-    with _open_destination(workspace) as destination, hooks.guard(), ExitStack() as reading:
-        destination.run.options |= hooks.recorded
-        spark = None
+    with _open_destination(workspace) as pending, hooks.guard(), ExitStack() as reading:
+        pending.run.options |= hooks.recorded
+        spark, is_claimed, is_unchanged = None, False, False
+
+        def can_skip_unread(outline: Source) -> bool:
+            nonlocal is_claimed, is_unchanged
+            is_claimed = True
+            is_unchanged = hooks.can_skip_unread(outline, pending.claim(outline))
+            return is_unchanged
+
         if spark_wanted(given, options):
             spark = reading.enter_context(open_spark(given, workspace, hooks.params))
             source = spark.source
         else:
-            source = reading.enter_context(open_source(given, workspace, hooks.params))
+            asking = can_skip_unread if hooks.checksum else None
+            source = reading.enter_context(open_source(given, workspace, hooks.params, asking))
         source.check_named_items(options)
-        pending = destination.claim(source)
+        if not is_claimed:
+            pending.claim(source)
         if options.out_parquet:
             result = _mine_into_folder(source, spark, pending, hooks, workspace)
         else:
-            is_unchanged = hooks.can_skip_unread(source, pending)
             mined = None if is_unchanged else _mine(source, spark, pending, hooks, workspace)
             reading.close()  # the source may lie in the file that the result goes to
             result = pending.publish(mined) if mined else pending.skip()

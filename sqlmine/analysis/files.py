@@ -4,17 +4,15 @@ import os
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
 from typing import IO
 
-from sqlmine.analysis.inputs import is_input, is_remote_input, recorded_inputs
+from sqlmine.analysis.inputs import is_input, is_our_output, is_remote_input, recorded_inputs
 from sqlmine.analysis.session import ResultSession
 from sqlmine.errors import InputError, RunError
 from sqlmine.options.keywords import Location
 from sqlmine.runtime.scratch import new_locked_file, remove_locked_file
 from sqlmine.sources.formats.lakes import refuse_lake_tables, refuse_local_lake_tables
-from sqlmine.sources.formats.objects import exists_remotely
 from sqlmine.sources.formats.paths import file_format
 from sqlmine.sources.object_store import Remote, is_remote
 
@@ -62,8 +60,7 @@ def check_replaceable(path: Path | Remote, inputs: Iterable[Path], read_at: floa
     """Refuse a path that holds a database, a job file or one of `inputs`, read at that time."""
     if isinstance(path, Remote):
         if path.is_file():
-            exists = partial(exists_remotely, path)
-            _refuse_table_files(lambda: refuse_lake_tables([str(path)], exists), path)
+            _refuse_table_files(lambda: refuse_lake_tables([str(path)], path.sees), path)
             if is_remote_input(str(path), inputs):
                 raise _would_be_lost(path)
         return
@@ -80,7 +77,8 @@ def check_replaceable(path: Path | Remote, inputs: Iterable[Path], read_at: floa
         )
     if is_input(path, inputs, read_at):
         raise _would_be_lost(path)
-    _refuse_table_files(lambda: refuse_local_lake_tables([path]), path)
+    if not is_our_output(path):
+        _refuse_table_files(lambda: refuse_local_lake_tables([path]), path)
 
 
 def _would_be_lost(path: Path | Remote) -> InputError:

@@ -21,10 +21,10 @@ def fingerprint(source: Source, catalog: Catalog, workspace: Workspace) -> str:
     return _digest(source, rows, deciding_options(), workspace)
 
 
-def snapshot_fingerprint(source: Source, workspace: Workspace) -> str | None:
+def snapshot_fingerprint(source: Source, workspace: Workspace) -> str:
     """For a source that knows its version, so that no row need be read. Every option counts."""
     names = [each.name for each in fields(Options) if each.name not in _INDIFFERENT]
-    return source.version and _digest(source, source.version, names, workspace)
+    return _digest(source, source.version, names, workspace)
 
 
 def _digest(source: Source, rows: object, option_names: list[str], workspace: Workspace) -> str:

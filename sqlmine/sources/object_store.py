@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from datetime import timedelta
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import Self
 from urllib.parse import urlsplit
@@ -25,6 +26,7 @@ REQUESTS_AHEAD = 16  # small ones, such as those for footers
 
 _URL = re.compile(r"(s3a?|gs|abfss?)://([^/]*)/?(.*)", re.DOTALL)
 _SECRET_VARIABLE = re.compile(r"(AWS|AZURE|GOOGLE|PYICEBERG)_.*(KEY|SECRET|TOKEN|CREDENTIAL)")
+_DENIED = re.compile(r"(?i)(ACCESS|PERMISSION)_DENIED|status 403|not authorized")
 _SEVERAL_PARTS = range(8 * MIB, 5 * 2**30)  # sizes that go up in parts, and that S3 can copy
 
 
@@ -67,6 +69,23 @@ class Remote:
 
     def is_dir(self) -> bool:
         return bool(self._type() == fs.FileType.Directory)
+
+    def sees(self, url: str) -> bool:
+        """Whether something is at a URL in the same bucket, which may end in a glob.
+
+        Access is often granted for one prefix alone, so what may not be seen counts as absent.
+        """
+        place = replace(self, path=self.path.partition("/")[0] + url.removeprefix(self.root))
+        folder, _, name = place.path.rpartition("/")
+        try:
+            if "*" not in name:
+                return bool(place._type() != fs.FileType.NotFound)
+            listed = replace(place, path=folder).listing(recursive=False)
+            return any(fnmatchcase(each, name) for each in listed)
+        except Unreachable as error:
+            if _DENIED.search(str(error)):
+                return False
+            raise
 
     def listing(self, *, recursive: bool = True) -> dict[str, fs.FileInfo]:
         """The objects below this folder, in order, by the rest of their paths."""

@@ -47,13 +47,20 @@ _LAYOUTS = {"onehot": "one column an item", "wide": "one column an attribute"}
 
 @contextmanager
 def open_source(
-    given: Any, workspace: Workspace, params: Mapping[str, object] | None = None
+    given: Any,
+    workspace: Workspace,
+    params: Mapping[str, object] | None = None,
+    is_known: Callable[[Source], bool] | None = None,
 ) -> Iterator[Source]:
-    """`params` are the values of the `$name` parameters of a source SELECT and of --where."""
+    """`params` are the values of the `$name` parameters of a source SELECT and of --where.
+
+    A source that has a version is first shown to `is_known`, without rows. If that is true, it is
+    given as it was shown, and none of its files is opened.
+    """
     if workspace.options.time:
         events.windows_per_event(workspace.options)  # refused before anything is read
     with ExitStack() as stack:
-        source = _Opener(workspace, dict(params or {}), stack).open(given)
+        source = _Opener(workspace, dict(params or {}), stack).open(given, is_known)
         batches = stack.enter_context(closing(_watched(source, workspace.options)))
         yield replace(source, batches=lambda: batches)
 
@@ -83,7 +90,7 @@ class _Opener:
         self._values, self._stack = values, stack
         self._reading = Reading()
 
-    def open(self, given: Any) -> Source:
+    def open(self, given: Any, is_known: Callable[[Source], bool] | None) -> Source:
         workspace, location = self._workspace, self._options.db
         if isinstance(given, str) and location:
             return self._in_database(given, location)
@@ -94,20 +101,26 @@ class _Opener:
         if not isinstance(given, str | os.PathLike | Files):
             return self._laid_out(open_object(given, self._options), None, "a Python object")
         if not isinstance(given, Files) and (lake := find_lake_table(given, workspace)):
-            return self._of_lake(lake)
+            return self._of_lake(lake, is_known)
         files = given if isinstance(given, Files) else find_files(given, workspace)
         with _verifying(files.verify):
             table = open_files(files, workspace, self._reading, self._where)
             return replace(self._laid_out(table, files.name, files.identity), verify=files.verify)
 
-    def _of_lake(self, lake: LakeTable) -> Source:
-        where = self._where
-        table = open_lake_table(lake, Scan(self._workspace, self._reading, where))
-        source = self._laid_out(table, lake.name, lake.identity)
-        if where and not where.is_repeatable:
-            return source
-        version = lake.identity, lake.snapshot, sorted(self._values.items()), where and where.zone
-        return replace(source, version=ascii(version))
+    def _of_lake(self, lake: LakeTable, is_known: Callable[[Source], bool] | None) -> Source:
+        where, values = self._where, sorted(self._values.items())
+
+        def source(snapshot: LakeTable) -> Source:
+            table = open_lake_table(snapshot, Scan(self._workspace, self._reading, where))
+            return self._laid_out(table, lake.name, lake.identity)
+
+        # Without rows, since a layout looks at the first ones, or even at all.
+        if is_known and (not where or where.is_repeatable):
+            version = ascii([lake.identity, lake.snapshot, values, where and where.zone])
+            outline = replace(source(replace(lake, entries=lambda _: [])), version=version)
+            if is_known(outline):
+                return outline
+        return source(lake)
 
     def _in_database(self, given: str, location: str) -> Source:
         place = redact_password(location)

@@ -212,3 +212,18 @@ def test_a_job_reads_only_what_may_have_changed(monkeypatch):
     assert run(by_clock) == run(by_clock) == ("skipped", True)
     expected = naive(SALES, lambda row: row["day"] >= THIRD and row["sku"] != "sku 1")
     assert found(sqlmine.open("s")) == expected
+
+
+@pytest.mark.parametrize(
+    "layout", ['layout = "wide"', 'layout = "onehot"', 'item = "a"\ntime = "t"\nwindow = "1d"']
+)
+def test_a_job_with_a_layout_that_looks_at_the_rows_is_skipped_unread(layout):
+    days = SALES["day"].cast(pa.timestamp("us"))[:4]
+    columns = {"a": [1, 1, 0, 1], "b": [0, 1, 1, 1]} | ({"t": days} if "time" in layout else {})
+    write_deltalake("t", pa.table(columns))
+    Path("jobs.toml").write_text(f'[jobs.s]\nsource = "t"\nmin_count = 1\n{layout}')
+    assert sqlmine.run("jobs.toml")[0].result.run.itemsets >= 3
+    next(Path("t").glob("*.parquet")).unlink()
+    assert sqlmine.run("jobs.toml")[0].status == "skipped"
+    with pytest.raises(sqlmine.SqlmineError, match="cannot be read"):
+        sqlmine.run("jobs.toml", fresh=True)

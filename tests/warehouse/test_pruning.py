@@ -121,6 +121,8 @@ def test_a_stored_column_outranks_the_folder_of_its_name(tmp_path):
         pq.write_table(table[300 * at : 300 * at + 300], f"s/day={day}/a.parquet")
     expected = naive(table, lambda row: row["day"] >= date(2026, 1, 5))
     assert mined("s", where="day >= '2026-01-05'") == expected
+    (tmp_path / "s/day=1999-01-01").rename("s/day=old")
+    assert len(sqlmine.mine("s", **MINE, group_by="day").groups()) == 10
 
 
 def test_skipped_row_groups_count_as_left_out():

@@ -7,12 +7,11 @@ to the scratch folder.
 import glob
 import re
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from pathlib import Path, PurePosixPath
 
 import pyarrow as pa
 
-from sqlmine.errors import InputError, RunError
+from sqlmine.errors import InputError
 from sqlmine.options.values import MIB
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.formats.lakes import refuse_lake_tables
@@ -159,24 +158,8 @@ def _refuse_lake_tables(folder: Remote, names: dict[str, bool]) -> None:
     def exists(pattern: str) -> bool:
         if pattern.startswith(f"{folder}/") and len(names) > 1:
             return pattern.removesuffix("*.metadata.json*") in listed
-        return exists_remotely(folder, pattern)
+        return folder.sees(pattern)
 
     wanted = (name for name in names if names[name])
     parquet = (name for name in wanted if format_by_name(PurePosixPath(name)) in ("parquet", None))
     refuse_lake_tables((str(folder / name) for name in parquet), exists)
-
-
-def exists_remotely(near: Remote, pattern: str) -> bool:
-    """Whether a folder exists, or a name that matches the glob at the end of this URL."""
-    place = replace(near, path=near.path.partition("/")[0] + pattern.removeprefix(near.root))
-    folder, _, name = place.path.rpartition("/")
-    try:
-        if not glob.has_magic(name):
-            return place.is_dir()
-        listed = replace(place, path=folder).listing(recursive=False)
-        return any(fnmatchcase(each, name) for each in listed)
-    except RunError as error:
-        # Access is often granted for one prefix alone.
-        if re.search(r"(?i)ACCESS_DENIED|PERMISSION_DENIED|not authorized", str(error)):
-            return False
-        raise

@@ -54,7 +54,7 @@ def open_parquet(given: Files, scan: Scan) -> Table:
 
     def select(names: list[str], repeating: list[str]) -> BatchStream:
         schema = pa.schema({name: column_type(name) for name in names})
-        read = [_typed(file, schema) for file in footers]
+        read = [_typed(file, held, schema) for file, held in schemas.items()]
         total = sum(rows for _, rows in footers.values())
         return BatchStream(schema, read_files(read, schema, repeating, scan), total)
 
@@ -89,7 +89,7 @@ def _partition_types(partitions: list[dict[str, str | None]]) -> dict[str, pa.Da
     return {name: kind(name) for name in dict.fromkeys(n for each in partitions for n in each)}
 
 
-def _typed(file: DataFile, schema: pa.Schema) -> DataFile:
+def _typed(file: DataFile, held: pa.Schema, schema: pa.Schema) -> DataFile:
     """The file with its folders' values in the types that other files give those columns."""
 
     def value(name: str, given: object) -> object:
@@ -97,7 +97,7 @@ def _typed(file: DataFile, schema: pa.Schema) -> DataFile:
             return None
         return constant(str(given), schema.field(name).type, 1)[0].as_py()
 
-    wanted = (name for name in file.constants if name in schema.names)
+    wanted = (name for name in schema.names if name not in held.names)
     return replace(file, constants={name: value(name, file.constants[name]) for name in wanted})
 
 

@@ -3,6 +3,7 @@ and the files are read like any other Parquet."""
 
 import os
 from importlib.util import find_spec
+from pathlib import Path
 
 from sqlmine.errors import InputError
 from sqlmine.runtime.workspace import Workspace
@@ -19,16 +20,25 @@ def find_lake_table(given: str | os.PathLike[str], workspace: Workspace) -> Lake
     if label.startswith("iceberg://"):
         _require("pyiceberg", "iceberg")
         return load_iceberg(label)
-    place = Remote.at(label) if is_remote(label) else from_folder(label, workspace.folder)
-    location = str(place) if isinstance(place, Remote) else os.path.realpath(place)
-    if label and (place / "_delta_log").is_dir():
+    if "\0" in label:
+        return None
+    if is_remote(label):
+        remote = Remote.at(label)
+        location, exists = str(remote), remote.sees
+    else:
+        location, exists = os.path.realpath(from_folder(label, workspace.folder)), _exists
+    if label and exists(f"{location}/_delta_log"):
         _require("deltalake", "delta")
         return load_delta(location, workspace)
-    is_metadata = label.endswith(".metadata.json") and place.is_file()
-    if is_metadata or (label and (place / "metadata/version-hint.text").is_file()):
+    is_metadata = label.endswith(".metadata.json")
+    if label and exists(location if is_metadata else f"{location}/metadata/version-hint.text"):
         _require("pyiceberg", "iceberg")
         return load_iceberg(location)
     return None
+
+
+def _exists(url: str) -> bool:
+    return Path(url).exists()
 
 
 def _require(library: str, extra: str) -> None:

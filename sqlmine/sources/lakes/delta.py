@@ -20,6 +20,7 @@ from sqlmine.sources.formats.row_groups import DataFile, Range
 from sqlmine.sources.lakes.table import Entry, LakeTable, explaining, field_ids
 from sqlmine.sources.object_store import Remote, is_remote
 
+_DELETED = "deletion_vector.cardinality"
 _FEATURES = {
     *("columnMapping", "deletionVectors", "timestampNtz", "typeWidening", "typeWidening-preview"),
     *("v2Checkpoint", "vacuumProtocolCheck", "variantType", "variantType-preview"),
@@ -65,12 +66,11 @@ class _Snapshot:
     def entries(self, ranged: list[str]) -> list[Entry]:
         actions = pa.table(self._table.get_add_actions()).flatten()
 
-        def column(name: str) -> list[Any]:
-            return (
-                actions[name].to_pylist() if name in actions.schema.names else [None] * len(actions)
-            )
+        def column(name: str, needed: bool = False) -> list[Any]:
+            is_there = name in actions.schema.names or (needed and len(actions))
+            return actions[name].to_pylist() if is_there else [None] * len(actions)
 
-        values = {name: column(f"partition.{name}") for name in self._partitions}
+        values = {name: column(f"partition.{name}", True) for name in self._partitions}
         # Statistics are JSON, in which decimals are rounded and text is cut short.
         exact = (pa.types.is_integer, pa.types.is_temporal)
         stats = {
@@ -79,7 +79,8 @@ class _Snapshot:
             if name not in values and any(test(self.schema.field(name).type) for test in exact)
         }
         entries = []
-        listed = column("path"), column("num_records"), column("deletion_vector.cardinality")
+        has_vectors = "deletionVectors" in (self._table.protocol().reader_features or ())
+        listed = column("path", True), column("num_records"), column(_DELETED, has_vectors)
         for at, (path, rows, deleted) in enumerate(zip(*listed, strict=True)):
             place = self._place(path)
             constants = {name: each[at] for name, each in values.items()}

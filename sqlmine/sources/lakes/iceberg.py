@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +15,7 @@ from pyiceberg.table import FileScanTask, StaticTable, Table
 from pyiceberg.table.deletion_vector import deletion_vectors_from_puffin_file
 from pyiceberg.table.puffin import PuffinFile
 from pyiceberg.transforms import IdentityTransform
-from pyiceberg.types import NestedField
+from pyiceberg.types import NestedField, PrimitiveType
 from pyiceberg.utils.config import Config
 
 from sqlmine.errors import InputError
@@ -50,8 +50,9 @@ def _from_catalog(url: str) -> Table:
                 f"pyiceberg knows no catalog {catalog!r}. Describe it in .pyiceberg.yaml, or set "
                 f"PYICEBERG_CATALOG__{catalog.upper()}__URI."
             )
+        properties: dict[str, Any] = _defaults() | settings
         try:
-            return load_catalog(catalog, **(_defaults() | settings)).load_table(name)
+            return load_catalog(catalog, **properties).load_table(name)
         except NoSuchTableError:
             raise InputError(f"The catalog {catalog!r} has no table {name!r}. Check it.") from None
 
@@ -137,7 +138,7 @@ class _Snapshot:
                     "A file of the table has no field ids, and the table no name mapping. "
                     "Set its property schema.name-mapping.default."
                 )
-            stored = {f.field_id: name for f in mapping for name in f.names if name in held.names}
+            stored = {f.field_id or 0: n for f in mapping for n in f.names if n in held.names}
         return {f.name: stored[f.field_id] for f in self._fields if f.field_id in stored}
 
     def _deleted(self, path: str, deletes: list[manifest.DataFile]) -> np.ndarray:
@@ -158,5 +159,5 @@ class _Snapshot:
 def _bound(field: NestedField, bounds: dict[int, bytes] | None) -> Any:
     """None if there is none, or if it was written before the column's type was widened."""
     with suppress(Exception):
-        return from_bytes(field.field_type, (bounds or {})[field.field_id])
+        return from_bytes(cast(PrimitiveType, field.field_type), (bounds or {})[field.field_id])
     return None

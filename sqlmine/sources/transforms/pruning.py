@@ -129,8 +129,8 @@ def _columns(tree: Any) -> set[str]:
 
 def _bounds(values: list[Any], kind: pa.DataType) -> pa.Array:
     """NULLs where bounds cannot be trusted: those of floats leave out NaN, the greatest value."""
-    tests = (pa.types.is_integer, pa.types.is_decimal, pa.types.is_temporal, pa.types.is_boolean)
-    if kind == pa.string() or any(test(kind) for test in tests):
+    tests = (pa.types.is_integer, pa.types.is_decimal, pa.types.is_date, pa.types.is_timestamp)
+    if kind in (pa.string(), pa.bool_()) or any(test(kind) for test in tests):
         with suppress(pa.ArrowException, OverflowError, TypeError):
             return pa.array(values, kind)
     return pa.nulls(len(values), kind)

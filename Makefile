@@ -33,10 +33,10 @@ $(BIN)/pip:
 INSTALL := $(BIN)/pip install --quiet --disable-pip-version-check
 
 $(VENV)/.has-demo: pyproject.toml | $(BIN)/pip
-	$(INSTALL) --editable ".[report]"
+	$(INSTALL) --editable .
 	@touch $@
 
 # .has-GROUP records that a dependency group is installed, and sqlmine with all its extras.
 $(VENV)/.has-%: pyproject.toml | $(BIN)/pip
-	$(INSTALL) --editable ".[adbc,delta,excel,iceberg,postgres,report,spark]" --group $*
+	$(INSTALL) --editable ".[adbc,delta,excel,iceberg,postgres,spark]" --group $*
 	@touch $@

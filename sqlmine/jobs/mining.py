@@ -63,7 +63,7 @@ class _JobHooks(pipeline.Hooks):
         held = pending.current_result
         if self._fresh or not (held.whole and held.current):
             return []
-        return f"{held.current.fingerprint or ''} {getattr(held, 'confirmed', None) or ''}".split()
+        return f"{held.current.fingerprint or ''} {held.confirmed or ''}".split()
 
     def search(self, miner: Miner, itemsets: Spool) -> None:
         if not isinstance(miner, ResumableMiner):

@@ -1,9 +1,11 @@
 """What is new, gone, rising or falling between two stored runs of one name."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import pyarrow as pa
 
@@ -23,6 +25,7 @@ from sqlmine.store.stored_result import kept_runs, reading
 
 CHANGES = ("new", "gone", "rising", "falling")
 _MEASURES = {"itemsets": "support", "rules": "confidence"}
+_LEAST_VARIANCE_SHARE = 0.001
 _THRESHOLDS = {"min_support", "min_count", "top_k", "min_confidence", "min_lift"}
 # With these, a row can be missing though it passes every threshold.
 _OTHER_FILTERS = {
@@ -49,6 +52,12 @@ def open_diff(
     return Diff(before, after, options, float(least))
 
 
+class _Totals(NamedTuple):
+    by_change: dict[str, int]
+    uncounted: int
+    deviations: float  # the sum of all moves, each in standard deviations
+
+
 @dataclass
 class Diff:
     """The changes from the run `old` to the run `new`. It holds no connection between calls."""
@@ -57,7 +66,7 @@ class Diff:
     new: Run
     _options: Options = field(repr=False)
     min_change: float = 0
-    _totals: dict[str, dict[str, int]] = field(default_factory=dict, repr=False)
+    _totals: dict[str, _Totals] = field(default_factory=dict, repr=False)
 
     @property
     def kinds(self) -> list[str]:
@@ -73,14 +82,11 @@ class Diff:
 
     def counts(self, *kinds: str) -> dict[str, dict[str, int]]:
         """For these kinds or for all: how many are new, gone, rising and falling."""
-        return {
-            kind: {change: self._total(kind)[change] for change in CHANGES}
-            for kind in kinds or self.kinds
-        }
+        return {kind: dict(self._total(kind).by_change) for kind in kinds or self.kinds}
 
     def uncounted(self, kind: str = "itemsets") -> int:
         """How many of the gone rows the newer run did not count, so that `new_count` is NULL."""
-        return self._total(kind)["uncounted"]
+        return self._total(kind).uncounted
 
     @contextmanager
     def largest(
@@ -101,12 +107,21 @@ class Diff:
             f"{age}_{name}" for name in ("count", _MEASURES[kind]) for age in ("old", "new")
         ]
         keys = [*self.new.group_columns, *SIDES[kind]]
+        before, old_rows = self.old.options, getattr(self.old, kind) or 1
+        deciding = set(deciding_options()) - _THRESHOLDS
+        alike = all(before.get(name) == self.new.options.get(name) for name in deciding)
+        # Runs that share baskets vary less than separate samples, whose average move would be
+        # sqrt(2 / pi) deviations.
+        variance_share = math.pi / 2 * (self._total(kind).deviations / old_rows) ** 2
         with self._reading() as log:
             query = log.database.sql(
                 "diff/largest",
                 moves=self._moves(log.database, kind, self._relations(log)[kind]),
                 columns=_listed(["change", *keys, *measures] if brief else self._columns(kind)),
                 keys=_listed(keys),
+                variance_share=min(max(variance_share, _LEAST_VARIANCE_SHARE), 1),
+                old_rows=old_rows,
+                listed_all=alike and not before.keys() & _OTHER_FILTERS[kind],
                 changes=", ".join(map(literal, changes)),
                 limit=LARGEST_COUNT if limit is None else checked("limit", limit, whole(1)),
             )
@@ -124,7 +139,8 @@ class Diff:
             relations = self._relations(log)
             for kind in SIDES if self.min_change else ():
                 moves = self._moves(log.database, kind, relations[kind])
-                relations[kind] = f"SELECT {_listed(self._columns(kind))} FROM ({moves}) AS moves"
+                columns = _listed(self._columns(kind))
+                relations[kind] = f"SELECT {columns} FROM ({moves}) AS moves WHERE _shown"
             log.database.alias(relations)
             yield log.database
 
@@ -141,19 +157,18 @@ class Diff:
         return self.new.outline().schema(f"{kind}_diff").names
 
     def _moves(self, database: Database, kind: str, changes: str) -> str:
-        before, groups = self.old.options, self.new.group_columns
-        deciding = set(deciding_options()) - _THRESHOLDS
-        alike = all(before.get(name) == self.new.options.get(name) for name in deciding)
+        before = self.old.options
         return database.sql(
             "diff/moves",
             changes=changes,
+            fence=database.subquery_fence,
             rules=kind == "rules",
-            by_group=f"PARTITION BY {_listed(groups)}" if groups else "",
-            old_rows=getattr(self.old, kind) or 1,
+            groups=_listed(self.new.group_columns),
+            old_baskets=self.old.baskets,
+            new_baskets=self.new.baskets,
             old_min_count=self.old.min_count or "NULL",
             min_confidence=float(before.get("min_confidence", 0)),
             min_lift=float(before.get("min_lift", 0)),
-            listed_all=alike and not before.keys() & _OTHER_FILTERS[kind],
             min_change=self.min_change,
         )
 
@@ -174,16 +189,14 @@ class Diff:
             )
         return kind
 
-    def _total(self, kind: str) -> dict[str, int]:
+    def _total(self, kind: str) -> _Totals:
         if (kind := self._known(kind)) not in self._totals:
-            with self.session() as database:
-                rows = database.fetch(
-                    f"SELECT change, count(*), count(new_count) FROM {kind} GROUP BY 1"
-                )
-            totals = dict.fromkeys(CHANGES, 0) | {change: total for change, total, _ in rows}
-            self._totals[kind] = totals | {
-                "uncounted": sum(total - known for _, total, known in rows)
-            }
+            with self._reading() as log:
+                moves = self._moves(log.database, kind, self._relations(log)[kind])
+                rows = log.database.fetch(log.database.sql("diff/totals", moves=moves))
+            by_change = dict.fromkeys(CHANGES, 0) | {change: shown for change, shown, *_ in rows}
+            uncounted, deviations = (sum(row[at] for row in rows) for at in (2, 3))
+            self._totals[kind] = _Totals(by_change, uncounted, deviations)
         return self._totals[kind]
 
     def __repr__(self) -> str:

@@ -63,13 +63,13 @@ def supermarket_rows(rng: random.Random) -> list[tuple[object, ...]]:
     skus = list(
         dict.fromkeys([*STAPLES.split(), *" ".join([*CATEGORIES.values(), *TRIPS]).split()])
     )
-    popularity = [1 / (rank + 3) for rank in range(len(skus))]
+    popularity = [1 / (rank + 6) for rank in range(len(skus))]
     price = {sku: round(0.5 + 5 * rng.random() ** 2, 2) for sku in skus}
     rows: list[tuple[object, ...]] = []
     for order in range(1, SUPERMARKET_ORDERS + 1):
         customer = 1 if rng.random() < 0.015 else 2 + int(rng.random() * 900)
         store = customer % len(STORES)
-        basket = set(rng.choices(skus, popularity, k=int(40 ** rng.random() ** 1.7)))
+        basket = set(rng.choices(skus, popularity, k=int(26 ** rng.random() ** 1.5)))
         for trip, chances in TRIPS.items():
             if rng.random() < chances[store]:
                 basket.update(sku for sku in trip.split() if rng.random() < 0.9)

@@ -71,6 +71,8 @@ def open_baskets(source: Source, workspace: Workspace, needs: Needs = PLAIN) -> 
 
     def rank(stretch: range) -> None:
         rows = raw.table.read(stretch)
+        if not needs.rare_items:
+            raw.table.discard(stretch)
         baskets.table.append(recode(rows))
         workspace.progress.advance(len(rows.items))
 
@@ -91,7 +93,7 @@ def ranking(catalog: Catalog, named: pa.Array, workspace: Workspace) -> Baskets:
     """The ranks of the catalog's items, with an empty table. `named` is --require-item."""
     required = among(catalog.items, named)
     codes = np.lexsort((-catalog.count, required, catalog.group)).astype(np.int32)
-    table = OccurrenceTable(workspace.scratch, workspace.budget() // 8)
+    table = OccurrenceTable(workspace.scratch, workspace.budget() // 3)
     return Baskets(catalog, table, codes, required[codes], len(set(named.to_pylist())), workspace)
 
 

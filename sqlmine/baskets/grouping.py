@@ -33,7 +33,7 @@ class Grouper:
     """
 
     def __init__(self, intake: Intake, by_band: bool, workspace: Workspace, budget: int) -> None:
-        self.table = OccurrenceTable(workspace.scratch, budget // 8)
+        self.table = OccurrenceTable(workspace.scratch, budget // 4)
         self.detailed = Spool(DETAILED, workspace.scratch, budget // 16)
         self.baskets = np.zeros((0, 1), np.int64)  # by group and band; one band unless `by_band`
         self._intake, self._by_band, self._workspace = intake, by_band, workspace

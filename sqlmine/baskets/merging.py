@@ -27,6 +27,11 @@ GAP = 2**31 - 1
 def sorted_and_merged(rows: Rows, item_count: int) -> Rows:
     """Sort the items of each row, and make equal rows one. Overwrites `rows`."""
     _write_back(occurrences_of(rows, item_count), rows.offsets[:-1].copy(), rows.items)
+    return merged(rows)
+
+
+def merged(rows: Rows) -> Rows:
+    """Make equal rows one, given that their items are sorted. Overwrites `rows`."""
     slots = np.zeros(slots_for(len(rows.weights)), np.int32)
     return first_rows(rows, _merge_equal(rows, slots))
 

@@ -35,6 +35,11 @@ def first_rows(rows: Rows, count: int) -> Rows:
     return Rows(rows.offsets[: count + 1], rows.items[: rows.offsets[count]], rows.weights[:count])
 
 
+def slice_rows(rows: Rows, first: int, end: int) -> Rows:
+    offsets = rows.offsets[first : end + 1]
+    return Rows(offsets - offsets[0], rows.items[offsets[0] : offsets[-1]], rows.weights[first:end])
+
+
 def select_rows(rows: Rows, chosen: np.ndarray) -> Rows:
     """The rows for which a boolean array is true."""
     lengths = np.diff(rows.offsets)

@@ -19,7 +19,7 @@ def row_bytes(rows: int, items: int) -> int:
 
 
 class OccurrenceTable:
-    """Any thread may append or read. The first `budget` bytes skip the disk."""
+    """Any thread may append or read. Chunks that fit `budget` stay in memory, in narrow types."""
 
     def __init__(self, scratch: Scratch, budget: int = 0) -> None:
         self.rows = self.items = self.longest = 0
@@ -39,16 +39,15 @@ class OccurrenceTable:
             return
         longest = int(np.diff(chunk.offsets).max())
         ones = int(np.bitwise_count(chunk.weights).sum())
+        stored = Rows(*map(_narrowed, chunk))
         with self._lock:
             self.bitmap_words += ones // 64 + int(chunk.weights.max()).bit_length()
-            self._room -= row_bytes(rows, items)
+            self._room -= sum(column.nbytes for column in stored)
             fits = self._room >= 0
-        # A copy, because a chunk is usually the start of a larger buffer.
-        stored = Rows(*map(np.copy, chunk)) if fits else self._scratch.path("occurrences.parquet")
-        if isinstance(stored, Path):
-            _write(chunk, stored)
+        if not fits:
+            _write(stored, path := self._scratch.path("occurrences.parquet"))
         with self._lock:
-            self._chunks.append((stored, rows, items))
+            self._chunks.append((stored if fits else path, rows, items))
             self.rows, self.items = self.rows + rows, self.items + items
             self.longest = max(self.longest, longest)
 
@@ -56,8 +55,7 @@ class OccurrenceTable:
         return len(self._chunks)
 
     def __getitem__(self, position: int) -> Rows:
-        stored = self._chunks[position][0]
-        return _read(stored) if isinstance(stored, Path) else stored
+        return self.read(range(position, position + 1))
 
     def __iter__(self) -> Iterator[Rows]:
         return (self[position] for position in range(len(self)))
@@ -68,9 +66,7 @@ class OccurrenceTable:
         return ranges_within(most_bytes, sizes)
 
     def read(self, stretch: range) -> Rows:
-        """The chunks as one. Treat it as read-only, since it may be the table's own."""
-        if len(stretch) == 1:
-            return self[stretch.start]
+        """The chunks as one."""
         _, rows, items = zip(*self._chunks[stretch.start : stretch.stop], strict=True)
         joined = empty_rows(sum(rows), sum(items))
         for position, row, item in self.places(stretch):
@@ -85,28 +81,36 @@ class OccurrenceTable:
             row, item = row + self._chunks[position][1], item + self._chunks[position][2]
 
     def copy_chunk(self, position: int, row: int, item: int, joined: Rows) -> None:
-        chunk = self[position]
-        np.add(chunk.offsets, item, out=joined.offsets[row : row + len(chunk.offsets)])
+        stored = self._chunks[position][0]
+        chunk = _read(stored) if isinstance(stored, Path) else stored
+        np.add(chunk.offsets, np.int64(item), out=joined.offsets[row : row + len(chunk.offsets)])
         joined.items[item : item + len(chunk.items)] = chunk.items
         joined.weights[row : row + len(chunk.weights)] = chunk.weights
 
-    def discard(self) -> None:
-        for stored, _, _ in self._chunks:
-            if isinstance(stored, Path):
+    def discard(self, stretch: range | None = None) -> None:
+        """Free the chunks of a stretch that will not be read again, or all."""
+        for position in stretch or range(len(self)):
+            if isinstance(stored := self._chunks[position][0], Path):
                 stored.unlink()
-        self._chunks = []
+            self._chunks[position] = empty_rows(0, 0), 0, 0
+
+
+def _narrowed(values: np.ndarray) -> np.ndarray:
+    """A copy, in the smallest type that holds these non-negative numbers."""
+    kind = np.min_scalar_type(values.max(initial=0))
+    return values.astype(kind if kind.itemsize < 8 else np.int64)
 
 
 def _write(chunk: Rows, path: Path) -> None:
 
     # A row's items are one binary value: Parquet's lists spend two levels on every item.
-    numbers = chunk.items.astype(np.uint16) if chunk.items.max(initial=0) < 2**16 else chunk.items
-    buffers = [None, pa.py_buffer(chunk.offsets * numbers.itemsize), pa.py_buffer(numbers)]
+    numbers, offsets = chunk.items, chunk.offsets.astype(np.int64)
+    buffers = [None, pa.py_buffer(offsets * numbers.itemsize), pa.py_buffer(numbers)]
     items = pa.Array.from_buffers(pa.large_binary(), len(chunk.weights), buffers)
     fields = [("items", items.type, False), ("weight", pa.int64(), False)]
     schema = pa.schema(fields, metadata={"item_type": numbers.dtype.name})
     parquet.write_table(
-        pa.Table.from_arrays([items, to_arrow(chunk.weights)], schema=schema),
+        pa.Table.from_arrays([items, to_arrow(chunk.weights.astype(np.int64))], schema=schema),
         path,
         compression="none",
         use_dictionary=False,
@@ -122,5 +126,5 @@ def _read(path: Path) -> Rows:
     items = table["items"].combine_chunks()
     item_type = np.dtype(table.schema.metadata[b"item_type"].decode())
     offsets = np.frombuffer(items.buffers()[1], np.int64, len(items) + 1) // item_type.itemsize
-    numbers = np.frombuffer(items.buffers()[2], item_type, offsets[-1]).astype(np.int32)
-    return Rows(offsets, numbers, to_numpy(table["weight"], np.int64).copy())
+    numbers = np.frombuffer(items.buffers()[2], item_type, offsets[-1])
+    return Rows(offsets, numbers, to_numpy(table["weight"], np.int64))

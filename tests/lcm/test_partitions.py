@@ -3,13 +3,14 @@
 import random
 
 import numpy as np
+import pyarrow as pa
 import pytest
 
-from sqlmine.miners.lcm import maximal, open_lcm, solve
+from sqlmine.miners.lcm import maximal, open_lcm, partitions, solve
 from sqlmine.miners.lcm.pairs import count_pairs
 from sqlmine.sources import open_source
 from tests import naive
-from tests.lcm.support import Cramped, as_table, found, sample
+from tests.lcm.support import Cramped, as_table, found, found_by_group, sample
 
 
 @pytest.mark.parametrize("threads", [1, 2])
@@ -70,3 +71,36 @@ def test_maximal_sets_are_sifted_until_candidates_are_too_many(shape, min_size, 
         monkeypatch.setattr(maximal, "_candidates", noted)
         assert found(as_table(baskets), 150_000, item="items", **options) == expected
         assert (outcomes[-1] is None) == (roomy_parts < 64)
+
+
+@pytest.mark.parametrize("budget", [None, 400_000])
+@pytest.mark.parametrize("options", [{}, {"max_size": 2}, {"target": "maximal"}, {"top_k": 300}])
+def test_loners_are_taken_out_of_sparse_baskets(options, budget, monkeypatch):
+    rng, left = random.Random(0), []
+    groups = {(store,): [] for store in "ab"}
+    for _ in range(3000):
+        common = [item for item in range(36) if rng.random() < 0.6 / (item + 1)]
+        bundle = [1000, 1001, 1002] * (rng.random() < 0.05)
+        groups[(rng.choice("ab"),)].append(common + bundle + rng.sample(range(40, 600), 6))
+    rows = [
+        {"store": store, "items": b, "w": 1 + len(b) % 2}
+        for (store,), its in groups.items()
+        for b in its
+    ]
+    split = partitions.split_off_loners
+
+    def noted(rows, *arguments):
+        rest, loners = split(rows, *arguments)
+        left.append(len(rest.items) / len(rows.items))
+        return rest, loners
+
+    monkeypatch.setattr(partitions, "split_off_loners", noted)
+    monkeypatch.setattr(solve, "_LARGE_TABLE", 0)
+    monkeypatch.setattr(partitions, "_WORTH_SPLITTING", 1.1)
+    table, roles = pa.Table.from_pylist(rows), {"item": "items", "weight": "w", "group_by": "store"}
+    assert found_by_group(table, budget, **roles, min_count=8, **options)[0] == {
+        key: naive.itemsets(baskets, [1 + len(b) % 2 for b in baskets], min_count=8, **options)
+        for key, baskets in groups.items()
+    }
+    if not options and not budget:  # with few counters, every pair looks frequent
+        assert min(left) < 0.8

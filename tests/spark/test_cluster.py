@@ -19,11 +19,12 @@ from pyspark.sql import functions
 
 from sqlmine.miners.spark import census, miner, parquet
 from sqlmine.miners.spark.stages import Cluster
+from tests.derive.test_associations import assert_agrees, random_case
 from tests.spark.cluster import MASTER, connections, dying_once, executors, local_cluster
 
 LONG = {"basket": "order", "item": "sku"}
 TOTALS = "baskets min_count itemsets rules items groups skipped_groups rows_read"
-TOTALS += " null_baskets null_items repeated_items"
+TOTALS += " null_baskets null_items repeated_items skipped_rows"
 
 
 def sales(baskets=1500):
@@ -123,6 +124,27 @@ def required_items_in_text_files(session, folder, monkeypatch):
     assert assert_same(result, folder, **options).run.itemsets > 100
 
 
+def reading_options_hold_in_every_share(session, folder, monkeypatch):
+    # By itself, the second file looks like lists with commas.
+    (folder / "0.csv").write_text("note\n" + "1;a;1\n1;b;1\n\n2;a;0\n" * 3)
+    (folder / "1.csv").write_text("note\n3;salt,fine;1\n4;tea,fine;1\n5;salt,tea;0\n")
+    text = {"skip_lines": 1, "header": "no", "delimiter": ";", "basket": 1, "item": 2}
+    text |= {"where": '"3" > 0', "min_count": 1}
+    assert assert_same(sqlmine.mine(folder, spark=MASTER, **text), folder, **text).run.baskets == 3
+    ids, flags = list(range(6)), {"tea": [2, 0, 1, 1, 0, 3], "None": [1, 1, 0, 1, 0, 0]}
+    for columns, options in [
+        ({"id": ids, **flags}, {"layout": "onehot", "ignore_column": 1, "where": "id > 0"}),
+        ({"order": ids, "sku": ["['a', 'b']"] * 6, **flags}, {**LONG, "where": "tea > 0"}),
+    ]:
+        frame = session.createDataFrame(pa.table(columns)).repartition(2)
+        result = sqlmine.mine(frame, min_count=1, **options)
+        assert assert_same(result, pa.table(columns), min_count=1, **options).run.itemsets == 3
+    (lake := folder / "lake [1]" / "_delta_log").mkdir(parents=True)
+    pq.write_table(sales(5), lake.with_name("a.parquet"))
+    with pytest.raises(sqlmine.InputError, match="Delta"):
+        sqlmine.mine(f"file://{folder}/lake*/a.parquet", spark=MASTER, min_count=1, **LONG)
+
+
 def an_executors_refusal_is_one_message_and_leaves_nothing(session, folder, monkeypatch):
     frame = session.createDataFrame(pa.table({"order": [1, 1], "sku": [1, 2], "w": [2, 3]}))
     with pytest.raises(sqlmine.InputError, match=r"^One basket has the weights 2 and 3\."):
@@ -182,10 +204,32 @@ def the_session_is_as_it_was_and_on_loopback(session, folder, monkeypatch):
         assert (getattr(address, "ipv4_mapped", None) or address).is_loopback
 
 
+def associations_contrasts_and_a_second_run(session, folder, monkeypatch):
+    rows, options = random_case(0)
+    pq.write_table(pa.Table.from_pylist(rows), source := folder / "lines.parquet", 500)
+    place = {"spark": MASTER, "out": folder / "r.duckdb"}
+    assert all(assert_agrees(sqlmine.mine(source, **place, **options), rows, options))
+    sqlmine.mine(
+        source,
+        **place,
+        basket="id",
+        item="sku",
+        group_by="store",
+        weight="times",
+        name="lines",
+        min_count=90,
+    )
+    gone = "SELECT old_count, new_count FROM itemsets WHERE change = 'gone'"
+    old, new = sqlmine.diff("lines", place["out"]).sql(gone).to_pydict().values()
+    assert old == new != []
+
+
 CASES = [
+    associations_contrasts_and_a_second_run,
     all_itemsets_from_the_command_line,
     closed_with_groups_weights_and_rules_when_an_executor_dies,
     required_items_in_text_files,
+    reading_options_hold_in_every_share,
     maximal_as_parquet_when_an_executor_dies_while_writing,
     an_executors_refusal_is_one_message_and_leaves_nothing,
     a_source_that_changes_when_read_again_is_refused,

@@ -16,11 +16,13 @@ from sqlmine.baskets.rows import (
     occurrences_of,
     row_items,
     select_rows,
+    slice_rows,
     slots_for,
 )
 from sqlmine.baskets.table import OccurrenceTable
 from sqlmine.miners.lcm.in_memory import sparse_bytes
-from sqlmine.miners.lcm.kernels.frames import CLOSED, MAXIMAL
+from sqlmine.miners.lcm.kernels.frames import ALL, CLOSED, MAXIMAL
+from sqlmine.miners.lcm.loners import split_off_loners
 from sqlmine.miners.lcm.pairs import Pairs, frequent_pairs, may_be_frequent
 from sqlmine.miners.lcm.task import Goal, Task
 from sqlmine.options.values import MIB
@@ -30,29 +32,50 @@ from sqlmine.runtime.workspace import Workspace
 
 _MOST_PARTITIONS = 64  # of one split; more would make the files too small
 _LARGEST_STRETCH = 24 * MIB
+_WORTH_SPLITTING = 0.7  # the most of the items that may be left when the loners are out
 # The shares of a task's progress: counting pairs, writing partitions, and mining them.
 _COUNTING, _WRITING, _MINING = 0.3, 0.4, 0.3
 
 
-def partition(task: Task, goal: Goal, workspace: Workspace, budget: int) -> list[Task]:
-    """Give each root its own rows, with only the items that are frequent with it."""
-    table = task.table
+def partition(
+    task: Task, goal: Goal, workspace: Workspace, budget: int, *, optional: bool = False
+) -> list[Task]:
+    """Give each root its own rows, with only the items that are frequent with it.
+
+    If that is `optional`, it gives no partitions unless taking out the loners leaves little.
+    """
+    table, first_of_group = task.table, np.searchsorted(task.groups, task.groups)
     least = int(goal.min_count[task.groups[task.roots]].min())
-    pairs = frequent_pairs(
-        replace(task, share=task.share * _COUNTING), least, workspace, budget // 2
-    )
-    rows_held = task.counts[task.roots] / task.counts.sum(dtype=np.float64) * table.items
-    sizes = rows_held * sparse_bytes(1, table.items // table.rows, True)
+    counting = replace(task, share=task.share * _COUNTING * (not optional))
+    pairs = frequent_pairs(counting, least, workspace, budget // 2)
+    # Closed and maximal sets need the loners in other roots' rows too.
+    has_loners, left = goal.target == ALL, 1.0
+    if has_loners:
+        sample = table[len(table) // 2]
+        left = len(split_off_loners(sample, first_of_group, pairs)[0].items) / len(sample.items)
+        has_loners = left < _WORTH_SPLITTING
+    if optional and not has_loners:
+        return []
+    rows_held = task.counts[task.roots] / task.counts.sum(dtype=np.float64) * table.items * left
+    sizes = rows_held * sparse_bytes(1, table.items * left // table.rows, True)
     parts = _divide(replace(task, share=task.share * _MINING), sizes, workspace, budget)
 
     def write(stretch: range) -> None:
         rows = table.read(stretch)
+        share = task.share * (_WRITING + _COUNTING * optional) * len(rows.weights) / table.rows
+        if has_loners:
+            rows, loners = split_off_loners(rows, first_of_group, pairs)
+            owners = last_items(loners)
+            for part in parts:
+                first, end = np.searchsorted(owners, [part.roots[0], part.roots[-1] + 1])
+                part.table.append(slice_rows(loners, first, end))
         occurrences = occurrences_of(rows, len(task.labels))
         for part in parts:
             write_projections(rows, occurrences, part, pairs, goal.target, workspace)
-        workspace.progress.advance(task.share * _WRITING * len(rows.weights) / table.rows)
+        workspace.progress.advance(share)
 
-    workspace.each(write, table.stretches(min(budget // 8 // workspace.threads, _LARGEST_STRETCH)))
+    stretch = min(budget // 16 // workspace.threads, _LARGEST_STRETCH)
+    workspace.each(write, table.stretches(stretch))
     return parts
 
 
@@ -89,13 +112,11 @@ def repartition(task: Task, workspace: Workspace, budget: int) -> list[Task]:
         rows = task.table.read(stretch)
         owners = last_items(rows)
         for part in parts:
-            part.table.append(
-                select_rows(rows, (owners >= part.roots[0]) & (owners <= part.roots[-1]))
-            )
+            own = (owners >= part.roots[0]) & (owners <= part.roots[-1])
+            part.table.append(select_rows(rows, own))
 
-    workspace.each(
-        route, task.table.stretches(min(budget // 8 // workspace.threads, _LARGEST_STRETCH))
-    )
+    size = min(budget // 8 // workspace.threads, _LARGEST_STRETCH)
+    workspace.each(route, task.table.stretches(size))
     return parts
 
 
@@ -107,7 +128,7 @@ def _divide(task: Task, sizes: np.ndarray, workspace: Workspace, budget: int) ->
     return [
         replace(
             task,
-            table=OccurrenceTable(workspace.scratch),
+            table=OccurrenceTable(workspace.scratch, budget // 4 // len(runs)),
             roots=roots,
             share=task.share_of(roots),
             by_root=True,

@@ -1,6 +1,7 @@
 """Adding up the shards' groups and items into the catalog, and ranking the shards by it."""
 
 import itertools
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import astuple, fields
 from functools import partial
@@ -69,6 +70,7 @@ def take_catalog(
     frequent = frequent_items(batches(), source.item_type, least, workspace)
     keys = dict(zip(source.group_names, total.group_keys, strict=True))
     catalog = build_catalog(keys, total.baskets, total.intake, frequent, options)[0]
+    source.reading.skipped_rows = total.skipped_rows
     catalog.distinct_items, catalog.excluded = sum(distinct), total.excluded
     return catalog
 
@@ -106,7 +108,7 @@ def _pass_on_total(summaries: Iterator[Summary], workspace: Workspace) -> Iterat
 
 
 def _total(summaries: Iterator[Summary], workspace: Workspace) -> Summary:
-    groups, keys = group_dictionary(workspace), []
+    groups, keys, skipped = group_dictionary(workspace), [], Counter[str]()
     baskets, weight, excluded = np.zeros((0, 1), np.int64), 0.0, frozenset[object]()
     sizes, intake = np.zeros(4, np.int64), np.zeros(len(fields(Intake)), np.uint64)
     for each in summaries:
@@ -123,8 +125,9 @@ def _total(summaries: Iterator[Summary], workspace: Workspace) -> Summary:
         sizes += each.rows, each.occurrences, each.items, each.item_bytes
         intake += np.array(astuple(each.intake), np.uint64)  # checksums wrap around
         excluded |= each.excluded
+        skipped += each.skipped_rows
     columns = [pa.concat_arrays(parts) for parts in zip(*keys, strict=True)]
-    return Summary(columns, baskets, Intake(*intake.tolist()), excluded, *sizes.tolist())
+    return Summary(columns, baskets, Intake(*intake.tolist()), excluded, skipped, *sizes.tolist())
 
 
 def _route_items(

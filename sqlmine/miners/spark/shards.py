@@ -4,6 +4,7 @@ A shard numbers its own groups and items, as one machine does. Its messages are 
 its items in the order of their numbers, then its rows, and with --customer or --value its details.
 """
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -43,6 +44,7 @@ class Summary:
     baskets: np.ndarray  # N by group and band
     intake: Intake
     excluded: frozenset[object]
+    skipped_rows: Counter[str]
     rows: int  # baskets, whatever their weights
     occurrences: int
     items: int  # different ones in each shard, added up
@@ -77,6 +79,7 @@ def _route(
     pieces = read_share(share, source, batches, workspace)
     for batch in joined_to(enough, pieces, pa.concat_batches):
         yield from by_columns(batch, key, shards)
+    yield Message(0, source.reading.skipped_rows)
 
 
 def _shard_in_place(
@@ -90,13 +93,22 @@ def _shard_in_place(
 
 
 def _shard(
-    source: Source, needs: Needs, batches: Iterator[pa.RecordBatch], workspace: Workspace
+    source: Source, needs: Needs, bodies: Iterator[Any], workspace: Workspace
 ) -> Iterator[Message]:
-    raw = read_baskets(replace(source, batches=lambda: rebatch(batches)), needs, workspace)
+    skipped = source.reading.skipped_rows
+
+    def batches() -> Iterator[pa.RecordBatch]:
+        for body in bodies:
+            if isinstance(body, Counter):  # the rows that a reading task skipped
+                skipped.update(body)
+            else:
+                yield body
+
+    raw = read_baskets(replace(source, batches=lambda: rebatch(batches())), needs, workspace)
     keys = list(raw.group_keys.values())
     keys = keys or [pa.nulls(0, source.schema.field(name).type) for name in source.group_columns]
     sizes = raw.table.rows, raw.table.items, raw.items.rows, sum(each.nbytes for each in raw.items)
-    yield Message(SUMMARY, Summary(keys, raw.baskets, raw.intake, raw.excluded, *sizes))
+    yield Message(SUMMARY, Summary(keys, raw.baskets, raw.intake, raw.excluded, skipped, *sizes))
     yield from (Message(ITEMS, items) for items in raw.items)
     for stretch in raw.table.stretches(CHUNK_BYTES):
         yield Message(ROWS, raw.table.read(stretch))

@@ -52,17 +52,16 @@ def read_wanted(given: Any, source: Source, workspace: Workspace) -> Wanted:
 
 def _read(given: Any, workspace: Workspace) -> tuple[np.ndarray, pa.Array]:
     """The number of items in each itemset, and all their items. Itemsets are read like baskets."""
-    if isinstance(given, str | os.PathLike):
-        files = find_files(given, workspace)
-        has_columns = files.format in ("parquet", "jsonl")
-        given = files.paths[0] if len(files.paths) == 1 else given  # a pipe is read once
-    else:
-        has_columns = hasattr(given, "columns") or hasattr(given, "schema")
     if isinstance(given, list | tuple | set) and any(map(np.isscalar, given)):
         raise InputError("Pass itemsets as a list of lists of items, such as [['tea', 'milk']].")
-    as_text: dict[str, Any] = {"layout": "baskets", "header": "no", "ignore_column": ("none",)}
-    as_text["encoding"] = workspace.options.encoding
-    layout: dict[str, Any] = {"item": "items"} if has_columns else as_text
+    layout: dict[str, Any] = {"layout": "baskets", "ignore_column": ("none",)}
+    if isinstance(given, str | os.PathLike):
+        given = find_files(given, workspace)  # once, since it may be a pipe
+        has_columns = given.format in ("parquet", "jsonl")
+        layout |= {"header": "no", "encoding": workspace.options.encoding}
+    else:
+        has_columns = hasattr(given, "columns") or hasattr(given, "schema")
+    layout = {"item": "items"} if has_columns else layout
     reading = copy.copy(workspace)
     reading.options = Options(**layout)
     room = workspace.budget() // _BYTES_PER_MEMBER

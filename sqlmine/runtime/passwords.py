@@ -2,11 +2,12 @@
 
 import re
 
-_SCHEME = r"^[\w+:]+://"
+_SCHEME = r"^(?:[\w+:]+://|adbc:[^:]*:)"
 _LOCATION_USER = re.compile(rf"({_SCHEME}[^:/]*):(.*)@", re.DOTALL)
 _LOCATION_SETTING = re.compile(r"(password|pwd)\s*=\s*('[^']*'|[^&]*)", re.IGNORECASE)
 
-_NAME = r"""(?:pass(?:word|wd|phrase)|pwd|secret|credential|(?:api|access|account|encryption)_?key
+_NAME = r"""(?:pass(?:word|wd|phrase)|pwd|secret|credential
+    |(?:api|access|account|encryption|private)_?key
     | (?:access|api|auth|bearer|motherduck|sas|session)_?token)\w*"""
 _INNER_QUOTE = r"(?<![\s(])'(?![\s,);]|$)"  # one that neither opens nor ends a constant
 _CONSTANT = r"(?:E'(?:[^'\\]|\\.|'')*'|'(?:[^']|'')*'|\$\$.*?\$\$)"

@@ -96,7 +96,7 @@ def test_loners_are_taken_out_of_sparse_baskets(options, budget, monkeypatch):
 
     monkeypatch.setattr(partitions, "split_off_loners", noted)
     monkeypatch.setattr(solve, "_LARGE_TABLE", 0)
-    monkeypatch.setattr(partitions, "_WORTH_SPLITTING", 1.1)
+    monkeypatch.setattr(partitions, "_WORTH_SPLITTING", 1.0)
     table, roles = pa.Table.from_pylist(rows), {"item": "items", "weight": "w", "group_by": "store"}
     assert found_by_group(table, budget, **roles, min_count=8, **options)[0] == {
         key: naive.itemsets(baskets, [1 + len(b) % 2 for b in baskets], min_count=8, **options)

@@ -60,11 +60,13 @@ class Estimator:
             return self._work <= self._allowance
 
 
-def refuse_hopeless_search(task: Task, goal: Goal, catalog: Catalog, workspace: Workspace) -> None:
+def refuse_hopeless_search(
+    task: Task, goal: Goal, catalog: Catalog, workspace: Workspace, group: int
+) -> None:
     """Refuse a search that would pass --max-itemsets, before its itemsets fill the disk.
 
     Unless an estimate is well below the limit, they are counted without being listed. The message
-    names a threshold that would do.
+    names a threshold that would do, and the `group` with the most itemsets so far.
     """
     options, task = workspace.options, replace(task, share=0)
 
@@ -91,7 +93,7 @@ def refuse_hopeless_search(task: Task, goal: Goal, catalog: Catalog, workspace: 
         if expected > min(_SAFE_SHARE * options.max_itemsets, _WORKABLE):
             break
         advice = f" With --min-count {least} there are about {expected:,.0f}."
-    raise too_many_itemsets(int(catalog.min_count.argmin()), catalog, options, advice)
+    raise too_many_itemsets(group, catalog, options, advice)
 
 
 def two_digits(itemsets: float | None) -> float:

@@ -26,7 +26,9 @@ class Output:
         self, catalog: Catalog, sink: Sink, workspace: Workspace, earlier: int = 0
     ) -> None:
         """`earlier` counts the itemsets that an interrupted run had found."""
-        self.look_ahead: Callable[[], None] | None = None  # called once, if the output grows large
+        self.look_ahead: Callable[[int], None] | None = (
+            None  # called once, if the output grows large
+        )
         self._catalog, self._sink, self._workspace = catalog, sink, workspace
         self._by_group = np.zeros(len(catalog.baskets))
         self._by_group[:1] = earlier
@@ -47,7 +49,7 @@ class Output:
             large = max(options.max_itemsets * _LOOK_AHEAD_SHARE, _LEAST_TO_LOOK_AHEAD)
             if self.look_ahead and self._by_group.sum() > large:
                 look_ahead, self.look_ahead = self.look_ahead, None
-                look_ahead()
+                look_ahead(int(self._by_group.argmax()))
             check_itemset_limit(self._by_group, catalog, options)
         for batch in cubes.expand():
             self._workspace.check()

@@ -49,11 +49,12 @@ def partition(
     counting = replace(task, share=task.share * _COUNTING * (not optional))
     pairs = frequent_pairs(counting, least, workspace, budget // 2)
     # Closed and maximal sets need the loners in other roots' rows too.
-    has_loners, left = goal.target == ALL, 1.0
-    if has_loners:
+    left = 1.0
+    if goal.target == ALL:
         sample = table[len(table) // 2]
         left = len(split_off_loners(sample, first_of_group, pairs)[0].items) / len(sample.items)
-        has_loners = left < _WORTH_SPLITTING
+    has_loners = left < _WORTH_SPLITTING
+    left = left if has_loners else 1.0
     if optional and not has_loners:
         return []
     rows_held = task.counts[task.roots] / task.counts.sum(dtype=np.float64) * table.items * left

@@ -1,4 +1,4 @@
-"""Holds the families that a search reports, and counts their itemsets before any is spelled out."""
+"""Holds the cubes that a search reports, and counts their itemsets before any is spelled out."""
 
 from collections.abc import Iterator
 from itertools import pairwise
@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.mined import Catalog, Sink, check_itemset_limit
-from sqlmine.miners.sam.families import Families
+from sqlmine.miners.sam.cubes import Cubes
 from sqlmine.miners.sam.thresholds import reaches
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
@@ -33,11 +33,11 @@ class Findings:
         self._held.append(bases)
 
     def add(self, reported: pa.RecordBatch) -> None:
-        families = Families(self._bases, reported, self._options)
-        members = families.members()
+        cubes = Cubes(self._bases, reported, self._options)
+        members = cubes.members()
         self._held.append(reported)
-        self.best.add(families.groups, families.scores, members)
-        np.add.at(self._itemsets, families.groups, members)
+        self.best.add(cubes.groups, cubes.scores, members)
+        np.add.at(self._itemsets, cubes.groups, members)
         sure = np.minimum(self._itemsets, self._options.top_k or np.inf)
         check_itemset_limit(sure, self._catalog, self._options)
 
@@ -45,26 +45,26 @@ class Findings:
         """Pass on the itemsets of these groups, given as a mask, that reach their threshold."""
         least = self.best.least()
 
-        def kept(families: Families) -> np.ndarray:
-            return groups[families.groups] & reaches(families.scores, least[families.groups])
+        def kept(cubes: Cubes) -> np.ndarray:
+            return groups[cubes.groups] & reaches(cubes.scores, least[cubes.groups])
 
-        def spell(families: Families) -> None:
-            itemsets = families.itemsets(kept(families))
+        def spell(cubes: Cubes) -> None:
+            itemsets = cubes.itemsets(kept(cubes))
             for batch in joined_to(_BATCH_BYTES, itemsets, pa.concat_batches):
                 self._workspace.check()
                 sink(batch)
 
         if self._options.top_k:  # ties can be any number
             self._itemsets[:] = 0
-            for families in self._families():
-                np.add.at(self._itemsets, families.groups, families.members() * kept(families))
+            for cubes in self._cubes():
+                np.add.at(self._itemsets, cubes.groups, cubes.members() * kept(cubes))
             check_itemset_limit(self._itemsets, self._catalog, self._options)
-        self._workspace.each(spell, self._families())
+        self._workspace.each(spell, self._cubes())
         self._held.clear()
 
-    def _families(self) -> Iterator[Families]:
+    def _cubes(self) -> Iterator[Cubes]:
         for first, end in pairwise([*self._bases_at, len(self._held)]):
             if end > first + 1:
                 bases, reports = self._held[first], (self._held[at] for at in range(first + 1, end))
                 for reported in joined_to(2 * _BATCH_BYTES, reports, pa.concat_batches):
-                    yield Families(bases, reported, self._options)
+                    yield Cubes(bases, reported, self._options)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from sqlmine.miners.sam.encoding import Encoded
-from sqlmine.miners.sam.families import coded_bases
+from sqlmine.miners.sam.cubes import coded_bases
 from sqlmine.miners.sam.findings import Findings
 from sqlmine.miners.sam.level import Level
 from sqlmine.miners.sam.thresholds import set_thresholds
@@ -59,8 +59,8 @@ class Rounds:
         if self.options.top_k:
             self._raise_thresholds(level)
 
-    def collect(self, families: str) -> None:
-        for reported in self.work.database.stream(families):
+    def collect(self, cubes: str) -> None:
+        for reported in self.work.database.stream(cubes):
             self.findings.add(reported)
 
     def insertable(self, level: Level, children: str) -> str | None:

@@ -1,7 +1,7 @@
-"""Turns reported prefixes into itemsets.
+"""Cubes, and the itemsets that they stand for.
 
-A prefix and its perfect extensions are a family: the prefix with any subset of them has the same
-count. The database reports families, as masks over an alphabet, and they are spelled out here.
+A cube is a prefix and its perfect extensions: the prefix with any subset of them has the same
+count. The database reports cubes, as masks over an alphabet, and they are spelled out here.
 """
 
 import math
@@ -41,21 +41,21 @@ def coded_bases(prefixes: pa.Table, letters: pa.Table, codes: np.ndarray) -> pa.
     )
 
 
-class Families:
-    """Each reported row is one of the bases, with further `chosen` and `perfect` items as bits."""
+class Cubes:
+    """A batch of cubes. Each is a base, with further `chosen` and `perfect` items as bits."""
 
     def __init__(self, bases: pa.RecordBatch, reported: pa.RecordBatch, options: Options) -> None:
         self._bases, self._reported, self._options = bases, reported, options
         self._base = column(reported, "base")
         self.groups = column(bases, "group")[self._base]
         self.scores = column(reported, "weighted" if options.approximate else "count")
-        # A shape tells how many items a family has chosen, and how many are perfect.
+        # A shape tells how many items a cube has chosen, and how many are perfect.
         own = np.diff(from_lists(bases["perfect"])[0])[self._base]
         chosen, perfect = (np.bitwise_count(column(reported, n)) for n in ("chosen", "perfect"))
         self._shapes = (own + perfect).astype(np.int64) * 64 + chosen
 
     def members(self) -> np.ndarray:
-        """How many itemsets each family stands for, as floats, which cannot overflow."""
+        """How many itemsets each cube stands for, as floats, which cannot overflow."""
         by_shape = np.bincount(self._shapes).astype(np.float64)
         for shape in np.flatnonzero(by_shape).tolist():
             size, available = self._sizes(shape)
@@ -67,7 +67,7 @@ class Families:
         return by_shape[self._shapes]
 
     def itemsets(self, kept: np.ndarray) -> Iterator[pa.RecordBatch]:
-        """Of the families for which a boolean array is true."""
+        """Of the cubes for which a boolean array is true."""
         rows = np.flatnonzero(kept)
         shapes = self._shapes[rows]
         # NumPy sorts narrow integers by radix.

@@ -9,8 +9,8 @@ SELECT row_number() OVER () - 1 AS id, *,
 FROM (
     SELECT prefix, group_id, count, chosen,
            weighted,  -- if approximate
-           array_cat(perfect, perfect_items) AS perfect,  -- if wide
-           base, perfect | coalesce(perfect_bits, 0) AS perfect, ahead, passed,  -- if not wide
+           array_cat(perfect, perfect_items) AS perfect,  -- if in_lists
+           base, perfect | coalesce(perfect_bits, 0) AS perfect, ahead, passed,  -- if not in_lists
            reach + coalesce(items_perfect, 0) AS reach,
            coalesce(items_ahead, 0) AS items_ahead,
            coalesce(items_left, 0) AS items_left,
@@ -18,10 +18,10 @@ FROM (
     FROM {prefixes} AS prefixes
     LEFT JOIN (
         SELECT prefix,
-               array_agg(item) FILTER (WHERE perfect) AS perfect_items,  -- if wide
-               bit_or(CASE WHEN perfect THEN item END) AS perfect_bits,  -- if not wide
-               bit_or(CASE WHEN perfect OR passed THEN 0 ELSE item END) AS ahead,  -- if not wide
-               bit_or(CASE WHEN passed THEN item ELSE 0 END) AS passed,  -- if not wide
+               array_agg(item) FILTER (WHERE perfect) AS perfect_items,  -- if in_lists
+               bit_or(CASE WHEN perfect THEN item END) AS perfect_bits,  -- if not in_lists
+               bit_or(CASE WHEN perfect OR passed THEN 0 ELSE item END) AS ahead,  -- if not in_lists
+               bit_or(CASE WHEN passed THEN item ELSE 0 END) AS passed,  -- if not in_lists
                bool_or(perfect AND passed) AS absorbed,  -- if condensed
                count(CASE WHEN perfect THEN 1 END) AS items_perfect,
                count(CASE WHEN NOT (perfect OR passed) THEN 1 END) AS items_ahead,

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from sqlmine.engines import connect
-from sqlmine.miners.sam import narrow, open_sam, rounds, wide
+from sqlmine.miners.sam import list_rounds, mask_rounds, open_sam, rounds
 from sqlmine.options import Options
 from sqlmine.refusals import check_baskets
 from sqlmine.runtime.workspace import Workspace
@@ -66,11 +66,11 @@ def nearly(expected):
 def cramp(monkeypatch, rng):
     """Short masks and small batches send tiny data down every path."""
     cells = rng.choice([40, 10**6, 10**6])
-    monkeypatch.setattr(wide, "MASK_BITS", rng.choice([0, 3, 4, 63]))
+    monkeypatch.setattr(list_rounds, "MASK_BITS", rng.choice([0, 3, 4, 63]))
     monkeypatch.setattr(rounds, "batch_cells", lambda workspace: cells)
-    monkeypatch.setattr(narrow, "FINISHING_ITEMS", rng.choice([0, 2, 8]))
-    monkeypatch.setattr(wide, "_CELLS_THAT_REPAY_ROUNDS", rng.choice([0, 10**6]))
-    monkeypatch.setattr(wide, "_LONG_BASKET", rng.choice([0, 32]))
+    monkeypatch.setattr(mask_rounds, "FINISHING_ITEMS", rng.choice([0, 2, 8]))
+    monkeypatch.setattr(list_rounds, "_CELLS_THAT_REPAY_ROUNDS", rng.choice([0, 10**6]))
+    monkeypatch.setattr(list_rounds, "_LONG_BASKET", rng.choice([0, 32]))
 
 
 def random_baskets(rng, most_items=7):

@@ -48,7 +48,7 @@ def test_the_manual_shows_the_real_tables(location, monkeypatch):
     monkeypatch.setattr(Work, "store", noting)
     found(location, as_lists(PAPER), min_count=3, merge="hash")
     by_rank = {row["rank"]: row["item"] for row in first["encode/items"]}
-    letters = {row["item"]: by_rank[row["rank"]] for row in first["wide/alphabet"]}
+    letters = {row["item"]: by_rank[row["rank"]] for row in first["lists/alphabet"]}
 
     def spelled(mask):
         return " ".join(letter for bit, letter in sorted(letters.items()) if mask & bit)

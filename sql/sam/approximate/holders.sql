@@ -1,4 +1,4 @@
--- Reads:  a wide level's holders and cells, and some of its children.
+-- Reads:  a list level's holders and cells, and some of its children.
 -- Gives:  the baskets that lack a child's last item and can have it inserted, at their new weight.
 SELECT prefix, parent, lead, basket, {after_insertion}
 FROM (

@@ -1,4 +1,4 @@
--- Reads:  a wide level's cells, extensions and branches.
+-- Reads:  a list level's cells, extensions and branches.
 -- Writes: the baskets that hold every item ahead of their prefix, where those are several.
 SELECT prefix, basket, min(weight) AS weight
 FROM {databases} AS cells

@@ -1,4 +1,4 @@
--- Reads:  a narrow level's conditional databases and branches.
+-- Reads:  a mask level's conditional databases and branches.
 -- Writes: the rows that hold every item ahead of their prefix, where those are several.
 SELECT databases.*
 FROM {databases} AS databases

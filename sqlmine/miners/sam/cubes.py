@@ -21,7 +21,7 @@ _BEYOND_ANY_LIMIT = 2**64
 
 
 def coded_bases(prefixes: pa.Table, letters: pa.Table, codes: np.ndarray) -> pa.RecordBatch:
-    """The prefixes of one wide level, by number, with their items and alphabets as codes."""
+    """The prefixes of one list level, by number, with their items and alphabets as codes."""
 
     def coded(name: str) -> pa.ListArray:
         offsets, ranks = from_lists(prefixes[name].combine_chunks())

@@ -12,7 +12,7 @@ _JOINED_BITS = 5
 
 
 class Finishing:
-    """For the narrow levels below one set of bases."""
+    """For the mask levels below one set of bases."""
 
     def __init__(self, rounds: Rounds) -> None:
         self._rounds = rounds

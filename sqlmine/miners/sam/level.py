@@ -14,23 +14,27 @@ _LANES = [0xFF << shift & (2**MASK_BITS - 1) for shift in range(0, MASK_BITS, 8)
 class Level:
     """The names of its tables.
 
-    In the wide form, `databases` has a row for each item of each basket. In the narrow form it has
+    In the list form, `databases` has a row for each item of each basket. In the mask form it has
     a row for each suffix, whose items are the bits of a mask.
     """
 
-    wide: bool
+    in_lists: bool
     size: int
     prefixes: str
     databases: str
-    bits: int = 0  # narrow: the bits that its masks may have
-    holders: str | None = None  # wide, with penalties: every basket, even if it has no cell left
+    bits: int = 0  # as masks: the bits that its masks may have
+    holders: str | None = (
+        None  # in lists, with penalties: every basket, even if it has no cell left
+    )
     insertable: str | None = None  # with penalties: (prefix, item, penalty)
     extensions: str = ""
     branches: str = ""
 
     def count(self, work: Work) -> None:
         """Find each prefix's frequent extensions."""
-        cells = self.databases if self.wide else each_bit(work, self.databases, "items", self.bits)
+        cells = (
+            self.databases if self.in_lists else each_bit(work, self.databases, "items", self.bits)
+        )
         counts = work.subquery(
             "approximate/count" if self.insertable else "count",
             cells=cells,
@@ -45,25 +49,27 @@ class Level:
         work.drop(self.branches)
         self.branches = work.create("branches", **vars(self))
 
-    def look_ahead(self, work: Work) -> str | None:
-        """Where a prefix is frequent with all items ahead of it, leap to that itemset.
+    def lookahead_prune(self, work: Work) -> str | None:
+        """Where a prefix is frequent with all items ahead of it, go straight to that itemset.
 
         Returns the new table of databases, if one was needed.
         """
-        step = "condense/complete_baskets" if self.wide else "condense/complete_rows"
+        step = "condense/complete_baskets" if self.in_lists else "condense/complete_rows"
         rows = work.create(step, **vars(self))
         complete = work.create("condense/complete", rows=rows, prefixes=self.prefixes)
-        leapt = None
+        pruned = None
         if work.has_rows(complete):
-            leapt = work.create("condense/leap", rows=rows, complete=complete, **vars(self))
-            self.databases = leapt
+            pruned = work.create(
+                "condense/lookahead_prune", rows=rows, complete=complete, **vars(self)
+            )
+            self.databases = pruned
             work.database.execute(
                 f"UPDATE {self.prefixes} AS prefixes SET count = complete.count"
                 f" FROM {complete} AS complete WHERE complete.prefix = prefixes.prefix"
             )
             self.count(work)
         work.drop(rows, complete)
-        return leapt
+        return pruned
 
 
 def each_bit(work: Work, rows: str, mask: str, bits: int) -> str:

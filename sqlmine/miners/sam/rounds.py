@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from sqlmine.miners.sam.encoding import Encoded
 from sqlmine.miners.sam.cubes import coded_bases
+from sqlmine.miners.sam.encoding import Encoded
 from sqlmine.miners.sam.findings import Findings
 from sqlmine.miners.sam.level import Level
 from sqlmine.miners.sam.thresholds import set_thresholds
@@ -40,11 +40,11 @@ class Rounds:
         """Returns a table to drop with the level, if one was made."""
         level.count(self.work)
         if self.options.target == "maximal" and not self.options.approximate:
-            return level.look_ahead(self.work)
+            return level.lookahead_prune(self.work)
         return None
 
     def begin_bases(self, level: Level, alphabet: str | None) -> None:
-        """What is reported from now on extends this wide level's branches."""
+        """What is reported from now on extends this list level's branches."""
         prefixes = f"SELECT group_id, chosen, perfect FROM {level.branches} ORDER BY id"
         letters = (
             f"SELECT base, place, rank FROM {alphabet}"

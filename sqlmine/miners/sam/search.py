@@ -1,6 +1,6 @@
 """The search, from the roots down.
 
-A prefix starts in the wide form, and moves to the narrow form as soon as the items that are
+A prefix starts in the list form, and moves to the mask form as soon as the items that are
 frequent under it fit in a mask. A level that would grow too large is worked off in batches.
 """
 
@@ -9,8 +9,8 @@ import numpy as np
 from sqlmine.miners.sam.encoding import Encoded
 from sqlmine.miners.sam.findings import Findings
 from sqlmine.miners.sam.level import Level
+from sqlmine.miners.sam.list_rounds import descend, list_round
 from sqlmine.miners.sam.rounds import Rounds
-from sqlmine.miners.sam.wide import descend, wide_round
 from sqlmine.miners.sam.work import Work, where
 from sqlmine.runtime.workspace import Workspace
 
@@ -25,14 +25,14 @@ class Search:
         work, encoded, size = self._work, self._encoded, self._encoded.required_items
         rounds = Rounds(encoded, work, self._workspace, groups, floors)
         roots = work.create(
-            "wide/roots", holders=self._holders, required=encoded.required, size=size
+            "lists/roots", holders=self._holders, required=encoded.required, size=size
         )
         level = Level(True, size, roots, self._cells)
         if rounds.options.approximate:
             level.holders = self._holders
             tables = {"items": encoded.items, "required": encoded.required}
             level.insertable = work.subquery("approximate/first_insertable", **tables)
-        stack = [wide_round(rounds, level)]
+        stack = [list_round(rounds, level)]
         while stack:
             if (below := next(stack[-1], None)) is None:
                 stack.pop()
@@ -46,7 +46,7 @@ class Search:
         cells, holders = self._encoded.cells, self._encoded.holders
         for position in range(self._encoded.required_items):
             named = where(self._encoded.required, f"position = {position}")
-            children = self._work.subquery("wide/require", named=named)
+            children = self._work.subquery("lists/require", named=named)
             before = (cells, holders) if position else ()
             cells, holders = descend(self._work, cells, holders, children, required=True)
             self._work.drop(*before)

@@ -24,7 +24,7 @@ class Work(Steps):
             asof=sorting and database.has_asof_join,
             fence=database.subquery_fence,
             # Flags that are off unless a step is given them.
-            wide=False,
+            in_lists=False,
             itemized=False,
         )
 

@@ -1,4 +1,4 @@
--- The second half of the split in the wide form.
+-- The second half of the split in the list form.
 -- Reads:  a level's cells, and the holders of some of its children.
 -- Writes: the children's cells: what follows the last item in each holder. Closed and maximal
 --         itemsets need the passed items too, and a required item passes none.

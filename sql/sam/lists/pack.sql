@@ -1,5 +1,5 @@
 -- Reads:  a level's cells, and the alphabets of some of its prefixes.
--- Writes: the conditional databases of those prefixes in the narrow form: one mask a basket.
+-- Writes: the conditional databases of those prefixes in the mask form: one mask a basket.
 SELECT prefix,
        basket,  -- if approximate
        bit_or(alphabet.item) AS items, min(weight) AS weight

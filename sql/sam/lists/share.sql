@@ -1,5 +1,5 @@
--- Reads:  a wide level's branches, and those whose commonest items fit in a mask.
--- Gives:  the branches that grow, each with the first item that goes on in the narrow form, if any.
+-- Reads:  a list level's branches, and those whose commonest items fit in a mask.
+-- Gives:  the branches that grow, each with the first item that goes on in the mask form, if any.
 SELECT branches.*,
        CASE WHEN items_left <= {bits} THEN 0 ELSE partly.first_packed END AS first_packed
 FROM {branches} AS branches

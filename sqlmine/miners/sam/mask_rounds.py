@@ -6,7 +6,7 @@ from sqlmine.miners.sam.rounds import Round, Rounds
 from sqlmine.miners.sam.work import where
 
 
-def narrow_rounds(rounds: Rounds, bases: Level) -> Round:
+def mask_rounds(rounds: Rounds, bases: Level) -> Round:
     finishing = Finishing(rounds)
     yield _round(rounds, bases, finishing)
     finishing.finish()
@@ -14,11 +14,11 @@ def narrow_rounds(rounds: Rounds, bases: Level) -> Round:
 
 def _round(rounds: Rounds, level: Level, finishing: Finishing) -> Round:
     work = rounds.work
-    leapt = None
-    if level.extensions:  # a base, which its wide round has counted and reported
+    pruned = None
+    if level.extensions:  # a base, which its list round has counted and reported
         level.branch(work)
     else:
-        leapt = rounds.count(level)
+        pruned = rounds.count(level)
         rounds.report(level)
     growing = where(level.branches, "grows" if rounds.may_grow(level) else "false")
     # A root's array is long, so merging pays there however few its items are.
@@ -35,7 +35,7 @@ def _round(rounds: Rounds, level: Level, finishing: Finishing) -> Round:
             work.drop(level.databases, level.extensions, level.branches, level.prefixes)
         yield _round(rounds, below, finishing)
         work.drop(children, merged, below.insertable)
-    work.drop(level.extensions, level.branches, leapt)
+    work.drop(level.extensions, level.branches, pruned)
 
 
 def _split_and_merge(rounds: Rounds, level: Level, branches: str, bits: int) -> str:

@@ -5,6 +5,6 @@ SELECT * FROM {databases} AS databases
 WHERE NOT EXISTS (SELECT 1 FROM {complete} AS complete WHERE complete.prefix = databases.prefix)
 UNION ALL
 SELECT kept.*
-FROM {rows} AS kept  -- if not wide
-FROM {databases} AS kept JOIN {rows} AS complete_rows USING (prefix, basket)  -- if wide
+FROM {rows} AS kept  -- if not in_lists
+FROM {databases} AS kept JOIN {rows} AS complete_rows USING (prefix, basket)  -- if in_lists
 JOIN {complete} AS complete USING (prefix)

@@ -1,4 +1,4 @@
--- Reads:  a level's cells and extensions, and the branches that stay wide.
+-- Reads:  a level's cells and extensions, and the branches that stay in lists.
 -- Writes: the cells of those branches whose item is frequent under the prefix and not perfect.
 SELECT cells.*
 FROM {cells} AS cells

@@ -1,5 +1,5 @@
 -- As bits.sql. A join on a bit test would be a nested loop, and those are switched off.
-SELECT masked.*, bytes.item
+SELECT masked.*, bytes.item, bytes.place
 FROM (
     SELECT masked.*, ({mask}) & unnest({lanes}) AS byte
     FROM {masked} AS masked

@@ -14,6 +14,7 @@ FROM (
            reach + coalesce(items_perfect, 0) AS reach,
            coalesce(items_ahead, 0) AS items_ahead,
            coalesce(items_left, 0) AS items_left,
+           rare_left,  -- if in_lists
            coalesce(cells, 0) AS cells
     FROM {prefixes} AS prefixes
     LEFT JOIN (
@@ -26,6 +27,7 @@ FROM (
                count(CASE WHEN perfect THEN 1 END) AS items_perfect,
                count(CASE WHEN NOT (perfect OR passed) THEN 1 END) AS items_ahead,
                count(CASE WHEN NOT perfect THEN 1 END) AS items_left,
+               count(CASE WHEN NOT perfect AND item < 0 THEN 1 END) AS rare_left,  -- if in_lists
                CAST(sum(CASE WHEN NOT perfect THEN cells END) AS bigint) AS cells
         FROM {extensions} AS extensions
         GROUP BY prefix

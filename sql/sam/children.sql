@@ -12,4 +12,4 @@ SELECT
 FROM {extensions} AS extensions
 JOIN {branches} AS branches USING (prefix)
 WHERE NOT (extensions.perfect OR extensions.passed)
-  AND (item >= first_packed) IS NOT TRUE  -- if in_lists
+  AND NOT (packed AND item >= 0)  -- if in_lists

@@ -13,3 +13,7 @@ JOIN {prefixes} AS prefixes USING (prefix)
 JOIN {thresholds} AS thresholds USING (group_id)
 WHERE counts.count >= min_count
   AND counts.weighted >= min_weighted  -- if approximate
+  -- Rows in the list form still hold the items that are behind the search.
+  AND item <> lead  -- if in_lists and condensed
+  AND item > lead  -- if in_lists and not condensed
+  AND (parent, item) IN (SELECT prefix, item FROM {inherited} AS inherited)  -- if in_lists

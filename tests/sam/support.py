@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 
 from sqlmine.engines import connect
-from sqlmine.miners.sam import list_rounds, mask_rounds, open_sam, rounds
+from sqlmine.miners.sam import encoding, list_rounds, mask_rounds, miner, open_sam, rounds
 from sqlmine.options import Options
 from sqlmine.refusals import check_baskets
 from sqlmine.runtime.workspace import Workspace
@@ -41,18 +41,18 @@ def opened(location, rows, **options):
     with (
         Workspace(settings) as workspace,
         open_source(rows, workspace) as source,
-        open_sam(source, workspace) as miner,
+        open_sam(source, workspace) as sam,
     ):
-        check_baskets(miner.catalog)
-        yield miner
+        check_baskets(sam.catalog)
+        yield sam
 
 
 def by_group(location, rows, **options):
     """{group key: {itemset: count}} and the catalog. With penalties: (count, weighted count)."""
     batches = []
-    with opened(location, rows, **options) as miner:
-        miner.mine(batches.append)
-    return itemsets_by_group(batches, miner.catalog), miner.catalog
+    with opened(location, rows, **options) as sam:
+        sam.mine(batches.append)
+    return itemsets_by_group(batches, sam.catalog), sam.catalog
 
 
 def found(location, rows, **options):
@@ -66,10 +66,10 @@ def nearly(expected):
 def cramp(monkeypatch, rng):
     """Short masks and small batches send tiny data down every path."""
     cells = rng.choice([40, 10**6, 10**6])
-    monkeypatch.setattr(list_rounds, "MASK_BITS", rng.choice([0, 3, 4, 63]))
+    monkeypatch.setattr(miner, "MASK_BITS", rng.choice([0, 3, 4, 63]))
     monkeypatch.setattr(rounds, "batch_cells", lambda workspace: cells)
     monkeypatch.setattr(mask_rounds, "FINISHING_ITEMS", rng.choice([0, 2, 8]))
-    monkeypatch.setattr(list_rounds, "_CELLS_THAT_REPAY_ROUNDS", rng.choice([0, 10**6]))
+    monkeypatch.setattr(encoding, "batch_cells", lambda workspace: rng.choice([100, 10**6]))
     monkeypatch.setattr(list_rounds, "_LONG_BASKET", rng.choice([0, 32]))
 
 

@@ -5,7 +5,7 @@ import random
 import pyarrow as pa
 import pytest
 
-from sqlmine.miners.sam import list_rounds
+from sqlmine.miners.sam import miner
 from sqlmine.miners.sam.work import Work
 from tests import naive
 from tests.sam.support import PAPER, as_lists, found
@@ -29,7 +29,7 @@ def test_a_level_with_many_millions_of_prefixes(location, target, monkeypatch):
         return statement
 
     monkeypatch.setattr(Work, "select", numbered_from_high)
-    monkeypatch.setattr(list_rounds, "MASK_BITS", 4)
+    monkeypatch.setattr(miner, "MASK_BITS", 4)
     rng = random.Random(0)
     baskets = [rng.sample(range(7), 5) for _ in range(12)]
     options = {"min_count": 2, "target": target}

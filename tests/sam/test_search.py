@@ -3,7 +3,7 @@ import random
 
 import pytest
 
-from sqlmine.miners.sam import list_rounds
+from sqlmine.miners.sam import miner
 from tests import naive, naive_approximate
 from tests.sam.support import as_lists, by_group, cramp, nearly, random_filters, random_groups
 
@@ -29,7 +29,7 @@ def test_exact_mining_agrees_with_brute_force(location, target, monkeypatch):
 @pytest.mark.parametrize(("mask_bits", "max_size"), [(63, None), (63, 4), (9, None)])
 def test_branches_of_up_to_eight_items_are_finished(location, mask_bits, max_size, monkeypatch):
     """The groups differ in their thresholds. A short mask takes only the commonest items."""
-    monkeypatch.setattr(list_rounds, "MASK_BITS", mask_bits)
+    monkeypatch.setattr(miner, "MASK_BITS", mask_bits)
     rng = random.Random(0)
     groups = {n: [rng.sample(range(11), rng.randint(5, 10)) for _ in range(n)] for n in (20, 60)}
     table = as_lists(groups[20] + groups[60], store=[20] * 20 + [60] * 60)

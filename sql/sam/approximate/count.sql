@@ -7,7 +7,7 @@ SELECT prefix, item, max(penalty) AS penalty, sum(weighted) AS weighted,
 FROM (
     SELECT prefix, item, penalty, weight * {inserted} AS weighted, 0 AS exact, cells
     FROM (
-        SELECT prefix, factor, sum(weight) AS weight, count(*) AS cells
+        SELECT prefix, factor, sum(weight) AS weight, {row_count} AS cells
         FROM {rows} AS all_rows
         GROUP BY prefix, factor
     ) AS totals
@@ -18,7 +18,7 @@ FROM (
     FROM (
         SELECT held.*, coalesce(insertable.penalty, 0) AS penalty
         FROM (
-            SELECT prefix, item, factor, {sums}, count(*) AS cells
+            SELECT prefix, item, factor, {sums}, {row_count} AS cells
             FROM {cells} AS cells
             GROUP BY prefix, item, factor
         ) AS held

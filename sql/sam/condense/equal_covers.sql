@@ -1,4 +1,4 @@
--- Reads:  a list level's kept cells.
+-- Reads:  the cells of the branches that are split.
 -- Deletes: the children whose last item is in the very same baskets as an earlier item. They would
 --         be found not closed, but only after a long basket was copied for each of its items.
 -- Keeps:  sums of basket numbers only propose them; the join proves them.

@@ -1,26 +1,18 @@
--- Reads:  numbered rows, the groups' thresholds and, with insertions, the penalties.
--- Writes: each group's frequent items. The search knows an item by its `rank`.
--- Keeps:  ranks ascend by group and then from the rarest item. Items that may be inserted come
---         last, since every basket follows them into their conditional databases.
-SELECT group_id, item, count,
-       penalty, weighted,  -- if approximate
-       CAST(row_number() OVER (
-           ORDER BY group_id,
-                    penalty > 0, weighted,  -- if approximate
-                    count, item
-       ) - 1 AS integer) AS rank
+-- Reads:  the cells of all baskets, the ranks and the groups' thresholds.
+-- Writes: each group's frequent items.
+SELECT *
 FROM (
-    SELECT counted.*, min_count
-         , min_weighted, coalesce(listed.penalty, {penalty}) AS penalty  -- if approximate
-         , count + (baskets - count) * coalesce(listed.penalty, {penalty}) AS weighted  -- if approximate
+    SELECT ranks.*, count, cells, min_count
+         , min_weighted, count + (baskets - count) * penalty AS weighted  -- if approximate
     FROM (
-        SELECT group_id, item, CAST(sum(weight) AS bigint) AS count
-        FROM {numbered} AS numbered
-        WHERE NOT repeated
-        GROUP BY group_id, item
+        SELECT prefix AS group_id, item AS rank, CAST(sum(copies) AS bigint) AS cells,
+               CAST(sum(exact) AS bigint) AS count  -- if approximate
+               CAST(sum(weight) AS bigint) AS count  -- if not approximate
+        FROM {cells} AS cells
+        GROUP BY prefix, item
     ) AS counted
+    JOIN {ranks} AS ranks USING (group_id, rank)
     JOIN {thresholds} AS thresholds USING (group_id)
-    LEFT JOIN {penalties} AS listed USING (item)  -- if approximate
 ) AS items
-WHERE {is_item} AND count > 0 AND count >= min_count
+WHERE count >= min_count
   AND weighted >= min_weighted  -- if approximate

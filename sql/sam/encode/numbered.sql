@@ -1,4 +1,4 @@
--- Reads:  rows.
+-- Reads:  the rows that have a key.
 -- Gives:  them with whole numbers for their group, basket and customer.
 -- Keeps:  a group and a basket number together tell a basket. A NULL group key is a group.
 SELECT
@@ -11,5 +11,5 @@ SELECT
        {basket_keys},  -- if keeps_keys
        CASE WHEN customer IS NOT NULL THEN dense_rank() OVER (ORDER BY customer) END AS customer,  -- if customers
        value,  -- if valued
-       item, repeated
+       item
 FROM {rows} AS source

@@ -1,5 +1,5 @@
 -- Reads:  numbered rows and baskets.
--- Writes: the rows of the baskets that --max-basket-size lets through.
+-- Gives:  the rows of the baskets that --max-basket-size lets through.
 SELECT numbered.*
 FROM {numbered} AS numbered
 JOIN {baskets} AS baskets USING (group_id, basket)

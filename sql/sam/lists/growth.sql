@@ -1,15 +1,16 @@
--- Reads:  the kept cells, their branches and, with penalties, the children.
--- Gives:  how many cells there are, and about how many the children's databases will have.
-SELECT coalesce(sum(cells), 0),
-       coalesce(sum(cells * insertable), 0) +  -- if approximate
-       coalesce(sum(cells * (cells - 1) - packed * (packed - 1)), 0)
-       / 2  -- if not condensed
+-- Reads:  the databases of the branches that are split and, with penalties, their children.
+-- Gives:  about how many rows the children's databases will have, and how many cells. A row itself
+--         costs as much as four cells.
+SELECT sum(leads),
+       coalesce(sum((rare + 4) * insertable), 0) +  -- if approximate
+       sum(leads * (rare + 4))  -- if condensed
+       sum(leads * (rare + 8)) / 2  -- if not condensed
 FROM (
-    SELECT prefix, count(*) AS cells, count(CASE WHEN item >= first_packed THEN 1 END) AS packed
-    FROM {cells} AS cells
-    JOIN {branches} AS branches USING (prefix)
-    GROUP BY prefix, basket
-) AS baskets
+    SELECT prefix, CAST(coalesce(array_length(rare, 1), 0) AS bigint) AS rare,
+           bit_count(CAST(common AS bit(64))) +  -- if condensed
+           coalesce(array_length(databases.rare, 1), 0) AS leads
+    FROM {databases} AS databases
+) AS sizes
 LEFT JOIN (  -- if approximate
     SELECT parent AS prefix, count(*) AS insertable  -- if approximate
     FROM {children} AS children WHERE penalty > 0 GROUP BY parent  -- if approximate

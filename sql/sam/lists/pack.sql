@@ -1,8 +1,19 @@
--- Reads:  a level's cells, and the alphabets of some of its prefixes.
--- Writes: the conditional databases of those prefixes in the mask form: one mask a basket.
-SELECT prefix,
-       basket,  -- if approximate
-       bit_or(alphabet.item) AS items, min(weight) AS weight
-FROM (SELECT prefix, basket, item AS rank, weight FROM {cells} AS cells) AS cells
-JOIN {alphabet} AS alphabet USING (prefix, rank)
+-- Reads:  a level's merged masks, its packed branches and their alphabets, and the rows and cells of
+--         those that are repacked.
+-- Writes: the conditional databases of those branches in the mask form.
+SELECT prefix, common AS items, weight
+     , factor, exact  -- if approximate
+FROM {masks} AS masks
+WHERE prefix IN (SELECT prefix FROM {branches} AS branches WHERE NOT repacked)
+UNION ALL
+SELECT prefix, bit_or(bit), min(weight)
+     , min(factor), min(exact)  -- if approximate
+FROM (
+    SELECT cells.prefix, basket, alphabet.item AS bit, weight
+         , factor, exact  -- if approximate
+    FROM {cells} AS cells
+    JOIN {alphabet} AS alphabet ON alphabet.prefix = cells.prefix AND rank = cells.item
+    -- A row with no item left still takes insertions.
+    UNION ALL SELECT prefix, basket, 0, weight, factor, exact FROM {rows} AS every_row  -- if approximate
+) AS bits
 GROUP BY prefix, basket

@@ -9,6 +9,7 @@ import pyarrow as pa
 
 from sqlmine.counter import HolderTotals, Members
 from sqlmine.miners.sam.encoding import Encoded
+from sqlmine.miners.sam.level import each_item
 from sqlmine.miners.sam.work import Work, column
 from sqlmine.runtime.arrays import from_lists
 
@@ -103,11 +104,18 @@ class SqlCounter:
             groups = {} if members.groups is None else {"group_id": members.groups}
             named = work.upload("members", member=numbers, item=members.items, **groups)
             lines = work.subquery(
-                "count/lines", numbered=encoded.rows, members=named, by_group=bool(groups)
+                "count/lines",
+                numbered=encoded.rows,
+                members=named,
+                by_group=bool(groups),
+                with_lines=with_lines,
             )
         else:
-            named = work.upload("codes", item=numbers, member=encoded.codes)
-            lines = work.subquery("count/cell_lines", cells=encoded.cells, codes=named)
+            named = work.upload(
+                "codes", member=numbers, prefix=encoded.catalog.group, item=encoded.ranks
+            )
+            cells = each_item(work, encoded.databases)
+            lines = work.subquery("count/cell_lines", cells=cells, codes=named)
         placed = work.subquery(
             "count/placed",
             lines=lines,

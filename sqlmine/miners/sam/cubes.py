@@ -5,7 +5,7 @@ count. The database reports cubes, as masks over an alphabet, and they are spell
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -20,23 +20,27 @@ _CODES_PER_BATCH = 2**19
 _BEYOND_ANY_LIMIT = 2**64
 
 
-def coded_bases(prefixes: pa.Table, letters: pa.Table, codes: np.ndarray) -> pa.RecordBatch:
-    """The prefixes of one list level, by number, with their items and alphabets as codes."""
+def coded_bases(
+    prefixes: pa.Table, letters: pa.Table, codes: Callable[[np.ndarray, np.ndarray], np.ndarray]
+) -> pa.RecordBatch:
+    """The prefixes of one list level, by number, with their items and alphabets as codes.
 
-    def coded(name: str) -> pa.ListArray:
-        offsets, ranks = from_lists(prefixes[name].combine_chunks())
-        return to_lists(offsets, codes[ranks])
+    An alphabet has a code for each of its base's `bits`, from the lowest.
+    """
+    groups = column(prefixes, "group_id")
 
-    owners = column(letters, "base")
-    starts = offsets_of(np.bincount(owners, minlength=len(prefixes)))
-    alphabets = np.empty(len(owners), np.int32)
-    alphabets[starts[owners] + column(letters, "place")] = codes[column(letters, "rank")]
+    def coded(offsets: np.ndarray, ranks: np.ndarray) -> pa.ListArray:
+        return to_lists(offsets, codes(np.repeat(groups, np.diff(offsets)), ranks))
+
+    owners, bits = column(letters, "base"), np.zeros(len(groups), np.int64)
+    np.bitwise_or.at(bits, owners, column(letters, "item"))
     return pa.record_batch(
         {
-            "group": to_arrow(column(prefixes, "group_id").astype(np.int32)),
-            "chosen": coded("chosen"),
-            "perfect": coded("perfect"),
-            "alphabet": to_lists(starts, alphabets),
+            "group": to_arrow(groups.astype(np.int32)),
+            "chosen": coded(*from_lists(prefixes["chosen"].combine_chunks())),
+            "perfect": coded(*from_lists(prefixes["perfect"].combine_chunks())),
+            "alphabet": coded(offsets_of(np.bitwise_count(bits)), column(letters, "rank")),
+            "bits": to_arrow(bits),
         }
     )
 
@@ -108,10 +112,10 @@ class Cubes:
             places = offsets[bases + 1] + np.arange(fewest - length, 0)[:, None]
             spelled[fewest:] = own.take(places, mode="clip")
         starts, letters = from_lists(self._bases["alphabet"])
-        starts = starts[bases].astype(np.int64)
+        starts, used = starts[bases].astype(np.int64), column(self._bases, "bits")[bases]
         for place in range(most):
             below = masks - 1
-            codes = letters.take(starts + np.bitwise_count(below & ~masks), mode="clip")
+            codes = letters.take(starts + np.bitwise_count(below & ~masks & used), mode="clip")
             np.copyto(spelled[place], codes, where=place < fewest or masks != 0)
             masks &= below
         return spelled

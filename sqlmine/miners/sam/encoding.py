@@ -1,8 +1,9 @@
-"""From a source to its catalog and cells, in SQL."""
+"""From a source to its catalog and baskets, in SQL."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import cast
 
 import numpy as np
@@ -13,8 +14,9 @@ from sqlmine.engines import Database
 from sqlmine.errors import LimitError
 from sqlmine.mined import Catalog, Intake, Needs, thresholds
 from sqlmine.miners.sam.insertions import read_penalties, usable
+from sqlmine.miners.sam.level import each_item
 from sqlmine.miners.sam.thresholds import least_scores, set_thresholds
-from sqlmine.miners.sam.work import Work, column, where
+from sqlmine.miners.sam.work import Work, batch_cells, column, where
 from sqlmine.options import Options
 from sqlmine.refusals import bad_weight, check_total_weight, mixed_customers, mixed_weights
 from sqlmine.runtime.workspace import Workspace
@@ -25,22 +27,31 @@ lazy from sqlmine.engines.duckdb.database import DuckDB
 DATABASE_SHARE = 0.9
 _SHARE_WHILE_READING = 0.7
 _BYTES_PER_FREQUENT_ITEM = 200
+_CELLS_PER_ROW = 2  # of a batch: at worst each row is a basket, whose list cannot spill
 
 
 @dataclass
 class Encoded:
-    """The tables that every search starts from. They know an item by its rank."""
+    """The tables that every search starts from. They know an item by its rank in its group."""
 
     catalog: Catalog
-    codes: np.ndarray  # int32 by rank: the item's code in the catalog
-    items: str  # (group_id, item, count, rank)
-    cells: str  # (prefix, basket, item, weight), where the prefix is the group
-    holders: str  # (prefix, basket, weight): every basket
+    ranks: np.ndarray  # int32 by code
+    items: str  # (group_id, item, count, rank): the frequent ones
+    databases: str  # (prefix, basket, rare, common, weight), where the prefix is the group
     required: str  # the rows of `items` that --require-item names, with their `position` in it
     required_items: int
     baskets: str  # (group_id, basket, weight), and what `Needs` and the options add
-    rows: str | None  # with `Needs.rare_items`: (group_id, basket, weight, item, repeated)
+    rows: str | None  # with `Needs.rare_items`: (group_id, basket, weight, item)
     bands: str | None  # with `Needs.bands`: (size, band)
+
+    def __post_init__(self) -> None:
+        keys = (self.catalog.group.astype(np.int64) << 32) + self.ranks
+        self._codes = np.argsort(keys).astype(np.int32)
+        self._keys = keys[self._codes]
+
+    def codes(self, groups: np.ndarray, ranks: np.ndarray) -> np.ndarray:
+        """The catalog's code of each of these items."""
+        return self._codes[np.searchsorted(self._keys, (groups << 32) + ranks)]
 
 
 def encode(source: Source, needs: Needs, work: Work, workspace: Workspace) -> Encoded:
@@ -60,26 +71,28 @@ def encode(source: Source, needs: Needs, work: Work, workspace: Workspace) -> En
     workspace.phase("reading")
     # A source that is read from outside needs memory of its own meanwhile.
     work.database.rebudget(DATABASE_SHARE if source.query else _SHARE_WHILE_READING)
-    rows, intake = _read(source, needs, work)
+    copy, intake = _read(source, needs, work)
     workspace.phase("forming baskets")
+    rows = where(copy, str(work.shared["has_key"]))
     removed = []
     if len(excluded):
         occurring = f"SELECT DISTINCT item FROM {rows} AS source JOIN {table} AS named USING (item)"
         removed = work.download(occurring)["item"].cast(source.item_type).to_pylist()
-    numbered = work.subquery("encode/numbered", rows=rows)
+    stored, numbered = copy, work.subquery("encode/numbered", rows=rows)
     if any(work.shared[reason] for reason in ("grouped", "renumbered", "customers")):
-        numbered = work.store("numbered", numbered)
-        work.drop(rows)
-    baskets = work.create("encode/baskets", numbered=numbered)
+        stored = numbered = work.store("numbered", numbered)
+        work.drop(copy)
+    ranks = work.create("encode/ranks", numbered=numbered)
+    parts = intake.rows * _CELLS_PER_ROW // batch_cells(workspace) + 1
+    baskets = all_baskets = _form_baskets(numbered, ranks, parts, work)
+    if not (needs.rare_items or needs.bands):
+        work.drop(stored)
     _refuse_mixed_baskets(baskets, work, options)
+    [intake.repeated_items] = work.numbers(f"SELECT sum(with_repeats - size) FROM {baskets}")
     groups = work.download(work.select("encode/groups", baskets=baskets))
     if options.max_basket_size:
         intake.large_baskets = int(column(groups, "large").sum())
-        whole, numbered = (
-            numbered,
-            work.create("encode/small_baskets", numbered=numbered, baskets=baskets),
-        )
-        work.drop(rows, whole)
+        numbered = work.subquery("encode/small_baskets", numbered=numbered, baskets=baskets)
         baskets = where(baskets, f"size <= {options.max_basket_size}")
     sizes = column(groups, "baskets")
     skipped = sizes < options.min_group_size
@@ -87,12 +100,14 @@ def encode(source: Source, needs: Needs, work: Work, workspace: Workspace) -> En
 
     workspace.phase("ranking items")
     work.shared |= _weights(int(sizes.max(initial=0)), options)
-    items = work.create("encode/items", numbered=numbered)
-    [farthest] = work.numbers(f"SELECT greatest(max(basket), -(min(basket) + 1)) FROM {baskets} b")
-    basket_type = _integer_type(farthest)
-    cells = work.create("encode/cells", numbered=numbered, items=items, basket_type=basket_type)
-    if not needs.rare_items:
-        work.drop(rows, numbered)
+    databases = work.subquery("encode/databases", baskets=baskets)
+    masks = work.create("lists/masks", databases=databases)
+    items = work.create("encode/items", cells=each_item(work, databases, masks), ranks=ranks)
+    from_lowest = work.select("encode/from_lowest")
+    databases = work.create(
+        "encode/trimmed", databases=databases, items=items, from_lowest=from_lowest
+    )
+    work.drop(masks, ranks, None if needs.rare_items or needs.bands else all_baskets)
     frequent = _frequent_items(items, work, workspace)
     catalog = Catalog(
         group_keys={
@@ -112,16 +127,34 @@ def encode(source: Source, needs: Needs, work: Work, workspace: Workspace) -> En
     named = work.upload("required", item=required, position=np.arange(len(required)))
     return Encoded(
         catalog,
-        codes=np.argsort(column(frequent, "rank")).astype(np.int32),
+        ranks=column(frequent, "rank").astype(np.int32),
         items=items,
-        cells=work.subquery("encode/whole_database", rows=cells, itemized=True),
-        holders=work.subquery("encode/whole_database", rows=baskets),
+        databases=databases,
         required=f"(SELECT * FROM {items} AS items JOIN {named} AS named USING (item))",
         required_items=len(required),
         baskets=baskets,
         rows=numbered if needs.rare_items else None,
         bands=_count_bands(catalog, baskets, numbered, work) if needs.bands else None,
     )
+
+
+def _form_baskets(numbered: str, ranks: str, parts: int, work: Work) -> str:
+    """The table of baskets, made in one statement or, where the database needs that, in parts."""
+    cutting = work.select("encode/bounds", numbered=numbered, parts=parts, sampled=parts * 256)
+    bounds = [bound for (bound,) in work.database.fetch(cutting)] if parts > 1 else []
+    first, *others = (
+        work.select(
+            "encode/baskets",
+            lines=work.subquery("encode/lines", numbered=where(numbered, part), ranks=ranks),
+            in_parts=bool(cutting),
+        )
+        for low, end in pairwise([-(2**63), *bounds, 2**63])
+        for part in [f"basket BETWEEN {low} AND {end - 1}" if bounds else "true"]
+    )
+    baskets = work.store("baskets", first)
+    for select in others:
+        work.execute(f"INSERT INTO {baskets} {select}")
+    return baskets
 
 
 def _count_bands(catalog: Catalog, baskets: str, rows: str, work: Work) -> str:
@@ -176,7 +209,6 @@ def _columns(
         "customers": "customer" in types,
         "valued": "value" in types,
         "size_limit": options.max_basket_size or 0,
-        "sized": bool(needs.bands or options.max_basket_size),
     }
 
 
@@ -190,14 +222,12 @@ def _read(source: Source, needs: Needs, work: Work) -> tuple[str, Intake]:
             select = work.select("encode/only_items", source=f"({select})", wanted=wanted)
         copy = work.read_once("copy", select, source.query.values if source.query else None)
     work.database.rebudget(DATABASE_SHARE)
-    rows = work.create("encode/rows", copy=copy)
-    intake = Intake(*work.numbers(work.select("encode/intake", copy=copy, rows=rows)))
+    intake = Intake(*work.numbers(work.select("encode/intake", copy=copy)))
     if needs.checksum:
         hashed = copy if source.basket_columns else work.subquery("encode/sorted_lists", copy=copy)
         sums = work.numbers(work.select("encode/checksum", rows=hashed))
         intake.checksum_low, intake.checksum_high = (total % 2**64 for total in sums)
-    work.drop(copy)
-    return rows, intake
+    return copy, intake
 
 
 @contextmanager
@@ -223,7 +253,7 @@ def _refuse_mixed_baskets(baskets: str, work: Work, options: Options) -> None:
 
 def _weights(largest_group: int, options: Options) -> dict[str, object]:
     """The columns that weigh a row, and their sums. Both databases add integers faster."""
-    whole = _integer_type(largest_group)
+    whole = "integer" if largest_group < 2**31 else "bigint"
     counted = "exact" if options.approximate else "weight"
     weights = f"CAST(weight AS {whole}) AS {counted}"
     sums = f"CAST(sum({counted}) AS {whole}) AS {counted}"
@@ -232,10 +262,6 @@ def _weights(largest_group: int, options: Options) -> dict[str, object]:
         weights = f"CAST(weight AS {real}) AS weight, CAST(1 AS {real}) AS factor, {weights}"
         sums = f"sum(weight) AS weight, {sums}"
     return {"whole": whole, "weights": weights, "sums": sums}
-
-
-def _integer_type(largest: int) -> str:
-    return "integer" if largest < 2**31 else "bigint"
 
 
 def _frequent_items(items: str, work: Work, workspace: Workspace) -> pa.Table:

@@ -14,35 +14,29 @@ _LANES = [0xFF << shift & (2**MASK_BITS - 1) for shift in range(0, MASK_BITS, 8)
 class Level:
     """The names of its tables.
 
-    In the list form, `databases` has a row for each item of each basket. In the mask form it has
-    a row for each suffix, whose items are the bits of a mask.
+    In the list form, `databases` has a row for each basket: its rare items as a list, and its
+    common ones as a mask. In the mask form it has a row for each suffix, which is one mask.
     """
 
     in_lists: bool
     size: int
     prefixes: str
     databases: str
-    bits: int = 0  # as masks: the bits that its masks may have
-    holders: str | None = (
-        None  # in lists, with penalties: every basket, even if it has no cell left
-    )
+    bits: int = 0  # mask form: the bits that its masks may have
+    inherited: str | None = None  # list form: (prefix, item), what a parent leaves its children
+    masks: str | None = None  # list form: the common items of `databases`, merged
     insertable: str | None = None  # with penalties: (prefix, item, penalty)
+    known_counts: str | None = None  # a root's, if encoding has made them
     extensions: str = ""
     branches: str = ""
 
     def count(self, work: Work) -> None:
         """Find each prefix's frequent extensions."""
-        cells = (
-            self.databases if self.in_lists else each_bit(work, self.databases, "items", self.bits)
-        )
-        counts = work.subquery(
-            "approximate/count" if self.insertable else "count",
-            cells=cells,
-            rows=self.holders or self.databases,
-            insertable=self.insertable,
-        )
-        work.drop(self.extensions)
-        self.extensions = work.create("extensions", counts=counts, prefixes=self.prefixes)
+        work.drop(self.masks, self.extensions)
+        if self.in_lists:
+            self.masks = work.create("lists/masks", databases=self.databases)
+        counts = self.known_counts or self._counts(work)
+        self.extensions = work.create("extensions", counts=counts, **vars(self))
         self.branch(work)
 
     def branch(self, work: Work) -> None:
@@ -54,15 +48,18 @@ class Level:
 
         Returns the new table of databases, if one was needed.
         """
-        step = "condense/complete_baskets" if self.in_lists else "condense/complete_rows"
-        rows = work.create(step, **vars(self))
+        if self.in_lists:
+            cells = each_item(work, self.databases)
+            rows = work.create("condense/complete_baskets", cells=cells, **vars(self))
+        else:
+            rows = work.create("condense/complete_rows", **vars(self))
         complete = work.create("condense/complete", rows=rows, prefixes=self.prefixes)
         pruned = None
         if work.has_rows(complete):
             pruned = work.create(
                 "condense/lookahead_prune", rows=rows, complete=complete, **vars(self)
             )
-            self.databases = pruned
+            self.databases, self.known_counts = pruned, None
             work.database.execute(
                 f"UPDATE {self.prefixes} AS prefixes SET count = complete.count"
                 f" FROM {complete} AS complete WHERE complete.prefix = prefixes.prefix"
@@ -71,14 +68,38 @@ class Level:
         work.drop(rows, complete)
         return pruned
 
+    def _counts(self, work: Work) -> str:
+        """A subquery of each item's count under each prefix."""
+        step = "approximate/count" if self.insertable else "count"
+        if not self.masks:
+            cells, row_count = each_bit(work, self.databases, "items", self.bits), "count(*)"
+        else:
+            cells = each_item(work, self.databases, self.masks)
+            # Where every basket weighs 1, one sum serves for both.
+            ones = not (work.shared["weighted"] or self.insertable)
+            row_count = "sum(weight)" if ones else "sum(copies)"
+            if work.shared["indexed"] and not self.insertable:
+                work.index(self.databases)
+                work.index(self.masks)
+                step = "lists/count"
+        rows = self.masks or self.databases
+        return work.subquery(step, cells=cells, row_count=row_count, rows=rows, **vars(self))
 
-def each_bit(work: Work, rows: str, mask: str, bits: int) -> str:
+
+def each_item(work: Work, databases: str, masks: str | None = None, *, common: bool = True) -> str:
+    """A subquery of the cells of list-form databases. Counting may take their merged `masks`."""
+    bits = each_bit(work, masks or databases, "common") if common else ""
+    return work.subquery("lists/cells", databases=databases, bits=bits, merged=bool(masks))
+
+
+def each_bit(work: Work, rows: str, mask: str, bits: int = -1) -> str:
     """A subquery with each row once for each bit of its `mask`, which has only these `bits`."""
     if "bytes" not in work.shared:
         every = (np.arange(256) << np.arange(0, MASK_BITS, 8)[:, None]).ravel()
         byte, place = np.nonzero(
             (every[:, None] >> np.arange(MASK_BITS) & 1) * (every > 0)[:, None]
         )
-        work.shared["bytes"] = work.upload("bytes", byte=every[byte], item=1 << place)
+        columns = {"byte": every[byte], "item": 1 << place, "place": place.astype(np.int32)}
+        work.shared["bytes"] = work.upload("bytes", **columns)
     lanes = [lane for lane in _LANES if lane & bits] or _LANES[:1]
     return work.subquery("bits", masked=rows, mask=mask, lanes=f"CAST(ARRAY{lanes} AS bigint[])")

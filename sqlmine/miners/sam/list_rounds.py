@@ -1,12 +1,11 @@
-"""Rounds for prefixes with more items than a mask holds: split by a join, and never merged."""
+"""Rounds in the list form, for prefixes that may have more items than a mask holds."""
 
-from sqlmine.miners.sam.level import MASK_BITS, Level
+from sqlmine.miners.sam.level import Level, each_item
 from sqlmine.miners.sam.mask_rounds import mask_rounds
 from sqlmine.miners.sam.rounds import Round, Rounds
 from sqlmine.miners.sam.work import Work, where
 
-_LIST_CELLS_PER_CELL = 2  # of a batch, since they are neither sorted nor merged
-_CELLS_THAT_REPAY_ROUNDS = 2**19
+_LIST_CELLS_PER_CELL = 2  # of a batch, since a list takes less room than rows
 _LONG_BASKET = 32
 
 
@@ -16,83 +15,63 @@ def list_round(rounds: Rounds, level: Level) -> Round:
     rounds.begin_bases(level, None)
     rounds.report(level)
     if rounds.may_grow(level):
-        bits = 0 if rounds.children_are_leaves(level) else MASK_BITS
-        too_many = where(level.branches, f"grows AND items_left > {bits}")
+        bits = 0 if rounds.children_are_leaves(level) else work.shared["mask_bits"]
         # Closed and maximal itemsets need all passed items, so there masks hold all or none.
-        partly = work.create(
-            "lists/commonest",
-            extensions=level.extensions,
-            branches=too_many if rounds.options.target == "all" else where(too_many, "false"),
-            bits=bits,
-            many_cells=_CELLS_THAT_REPAY_ROUNDS,
-        )
-        shared = work.subquery("lists/share", branches=level.branches, partly=partly, bits=bits)
-        if work.has_rows(fitting := where(shared, "first_packed IS NOT NULL")):
-            yield _pack(rounds, level, fitting)
-        if work.has_rows(too_many):
-            yield _split(rounds, level, where(shared, f"items_left > {bits}"))
-        work.drop(partly)
-    work.drop(level.extensions, level.branches, pruned)
+        partly = bits and rounds.options.target == "all"
+        growing = work.subquery("lists/share", branches=level.branches, bits=bits, partly=partly)
+        if work.has_rows(packed := where(growing, "packed")):
+            yield _go_on_as_masks(rounds, level, packed)
+        work.drop(level.masks)
+        if work.has_rows(others := where(growing, "NOT fits")):
+            yield _go_on_as_lists(rounds, level, others)
+    work.drop(level.masks, level.extensions, level.branches, pruned)
 
 
-def descend(
-    work: Work, cells: str, holders: str | None, children: str, *, required: bool = False
-) -> tuple[str, str]:
-    """The cells and the holders of these children."""
-    tables = {"cells": cells, "holders": holders, "children": children}
+def split(work: Work, databases: str, children: str, *, required: bool = False) -> str:
+    """The databases of these children, made from their parents'."""
+    tables = {"databases": _rows_of(databases, children, "parent"), "children": children}
     if work.shared["approximate"]:
-        tables["insertions"] = work.select("approximate/holders", **tables)
-    holders = work.create("lists/holders", **tables)
-    return work.create("lists/descend", cells=cells, holders=holders, required=required), holders
+        tables["insertions"] = work.select("approximate/insertions", **tables)
+    whole = required or bool(work.shared["condensed"])  # or common items have gone on as masks
+    cells = each_item(work, tables["databases"], common=whole)
+    return work.create("lists/split", cells=cells, whole_rows=whole, **tables)
 
 
-def _pack(rounds: Rounds, level: Level, branches: str) -> Round:
-    """Give these branches their alphabets, and go on in the mask form."""
+def _go_on_as_masks(rounds: Rounds, level: Level, branches: str) -> Round:
     work = rounds.work
     alphabet = work.create("lists/alphabet", extensions=level.extensions, branches=branches)
-    packed = work.subquery("lists/pack", cells=level.databases, alphabet=alphabet)
-    if level.holders:
-        tables = {"packed": packed, "holders": level.holders, "alphabet": alphabet}
-        packed = work.subquery("approximate/pack", **tables)
-    packed = work.store("packed", packed)
+    rows = _rows_of(level.databases, where(branches, "repacked"))
+    tables = {"masks": level.masks, "rows": rows, "cells": each_item(work, rows)}
+    packed = work.create("lists/pack", alphabet=alphabet, branches=branches, **tables)
     prefixes = work.subquery("lists/bases", branches=branches)
     rounds.begin_bases(level, alphabet)
     yield mask_rounds(rounds, Level(False, level.size, prefixes, packed, extensions=alphabet))
     work.drop(packed)
 
 
-def _split(rounds: Rounds, level: Level, branches: str) -> Round:
+def _go_on_as_lists(rounds: Rounds, level: Level, branches: str) -> Round:
     work, options, leaves = rounds.work, rounds.options, rounds.children_are_leaves(level)
     children = work.create(
         "children", in_lists=True, extensions=level.extensions, branches=branches
     )
-    if leaves:
-        branches = where(branches, "false")
-    copy = _without_needless_cells(work, level, branches)
-    kept = copy or level.databases
-    tables = {"cells": kept, "branches": branches, "children": children}
-    cells, growth = work.numbers(work.select("lists/growth", **tables))
-    if options.target != "all" and not options.approximate and growth > _LONG_BASKET * cells:
+    databases = where(level.databases, "false") if leaves else level.databases
+    parents = _rows_of(databases, branches)
+    rows, cells = work.numbers(work.select("lists/growth", databases=parents, children=children))
+    if options.target != "all" and not options.approximate and cells > _LONG_BASKET * rows:
         before = work.count(children)
+        tables = {"cells": each_item(work, parents), "children": children}
         work.execute(work.select("condense/equal_covers", **tables))
-        growth = growth * work.count(children) // before
-    for batch in rounds.batches(children, "prefix", growth // _LIST_CELLS_PER_CELL + 1):
+        cells = cells * work.count(children) // before
+    inherited = where(level.extensions, "NOT perfect")
+    for batch in rounds.batches(children, "prefix", cells // _LIST_CELLS_PER_CELL + 1):
         prefixes = work.store("prefixes", batch)
-        parents = where(prefixes, "false") if leaves else prefixes
-        cells_below, holders = descend(work, kept, level.holders, parents)
-        below = Level(True, level.size + 1, prefixes, cells_below)
-        if options.approximate:
-            below.holders, below.insertable = holders, rounds.insertable(level, parents)
+        below = Level(True, level.size + 1, prefixes, split(work, databases, prefixes))
+        below.inherited, made = inherited, below.databases
+        below.insertable = rounds.insertable(level, where(prefixes, str(not leaves)))
         yield list_round(rounds, below)
-        work.drop(prefixes, cells_below, holders, below.insertable)
-    work.drop(children, copy)
+        work.drop(prefixes, made, below.insertable)
+    work.drop(children)
 
 
-def _without_needless_cells(work: Work, level: Level, branches: str) -> str | None:
-    """A copy of the level's cells, or None if these branches need them all."""
-    if not work.shared["approximate"]:  # there a branch's `cells` include those to be inserted
-        [needed] = work.numbers(f"SELECT sum(cells) FROM {branches} AS branches")
-        if needed == work.count(level.databases):
-            return None
-    tables = {"cells": level.databases, "extensions": level.extensions, "branches": branches}
-    return work.create("lists/keep", **tables)
+def _rows_of(databases: str, prefixes: str, number: str = "prefix") -> str:
+    return where(databases, f"prefix IN (SELECT {number} FROM {prefixes} AS chosen)")

@@ -11,6 +11,7 @@ from sqlmine.mined import PLAIN, Needs, Sink
 from sqlmine.miners.sam.counting import SqlCounter
 from sqlmine.miners.sam.encoding import DATABASE_SHARE, encode
 from sqlmine.miners.sam.insertions import insertion_fragments, refuse_insertions_alone
+from sqlmine.miners.sam.level import MASK_BITS
 from sqlmine.miners.sam.search import Search
 from sqlmine.miners.sam.thresholds import TOLERANCE, least_scores, reaches
 from sqlmine.miners.sam.top_k import first_floors, lower_floors
@@ -76,6 +77,7 @@ def _search_settings(options: Options) -> dict[str, object]:
     key += ["passed"] * (options.target == "maximal") + ["factor"] * options.approximate
     return {
         "key": ", ".join(key),
+        "mask_bits": MASK_BITS,
         "closed": options.target == "closed",
         "maximal": options.target == "maximal",
         "condensed": options.target != "all",

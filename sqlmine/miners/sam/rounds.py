@@ -9,14 +9,11 @@ from sqlmine.miners.sam.encoding import Encoded
 from sqlmine.miners.sam.findings import Findings
 from sqlmine.miners.sam.level import Level
 from sqlmine.miners.sam.thresholds import set_thresholds
-from sqlmine.miners.sam.work import Work, column, where
+from sqlmine.miners.sam.work import Work, batch_cells, column, where
 from sqlmine.runtime.workspace import Workspace
 
 # A round yields the rounds below it instead of calling them, so depth costs no Python stack.
 Round = Iterator["Round"]
-
-_BYTES_PER_CELL = 128
-_MOST_CELLS = 2**24
 
 
 class Rounds:
@@ -47,9 +44,9 @@ class Rounds:
         """What is reported from now on extends this list level's branches."""
         prefixes = f"SELECT group_id, chosen, perfect FROM {level.branches} ORDER BY id"
         letters = (
-            f"SELECT base, place, rank FROM {alphabet}"
+            f"SELECT base, item, rank FROM {alphabet} ORDER BY base, place"
             if alphabet
-            else "SELECT 0 AS base, 0 AS place, 0 AS rank WHERE false"
+            else "SELECT 0 AS base, 0 AS item, 0 AS rank WHERE false"
         )
         tables = self.work.download(prefixes), self.work.download(letters)
         self.findings.begin(coded_bases(*tables, self.encoded.codes))
@@ -102,8 +99,3 @@ class Rounds:
     def _set_thresholds(self, least: np.ndarray) -> None:
         self._least = least
         set_thresholds(self.work, self.options, self.encoded.catalog.baskets, least, self._groups)
-
-
-def batch_cells(workspace: Workspace) -> int:
-    """About how many cells the conditional databases of one batch may have."""
-    return min(workspace.memory_limit // _BYTES_PER_CELL, _MOST_CELLS)

@@ -9,7 +9,7 @@ import numpy as np
 from sqlmine.miners.sam.encoding import Encoded
 from sqlmine.miners.sam.findings import Findings
 from sqlmine.miners.sam.level import Level
-from sqlmine.miners.sam.list_rounds import descend, list_round
+from sqlmine.miners.sam.list_rounds import list_round, split
 from sqlmine.miners.sam.rounds import Rounds
 from sqlmine.miners.sam.work import Work, where
 from sqlmine.runtime.workspace import Workspace
@@ -18,20 +18,20 @@ from sqlmine.runtime.workspace import Workspace
 class Search:
     def __init__(self, encoded: Encoded, work: Work, workspace: Workspace) -> None:
         self._encoded, self._work, self._workspace = encoded, work, workspace
-        self._cells, self._holders = self._holding_required_items()
+        self._databases = self._holding_required_items()
 
     def run(self, groups: np.ndarray, floors: np.ndarray) -> Findings:
         """Search these groups, given as a mask, for itemsets that reach their floors."""
         work, encoded, size = self._work, self._encoded, self._encoded.required_items
         rounds = Rounds(encoded, work, self._workspace, groups, floors)
-        roots = work.create(
-            "lists/roots", holders=self._holders, required=encoded.required, size=size
-        )
-        level = Level(True, size, roots, self._cells)
+        tables = {"items": encoded.items, "required": encoded.required}
+        roots = work.create("lists/roots", databases=self._databases, size=size, **tables)
+        items = work.subquery("lists/first_items", **tables)
+        level = Level(True, size, roots, self._databases, inherited=items)
         if rounds.options.approximate:
-            level.holders = self._holders
-            tables = {"items": encoded.items, "required": encoded.required}
-            level.insertable = work.subquery("approximate/first_insertable", **tables)
+            level.insertable = where(items, "penalty > 0")
+        elif not size:
+            level.known_counts = items
         stack = [list_round(rounds, level)]
         while stack:
             if (below := next(stack[-1], None)) is None:
@@ -41,13 +41,12 @@ class Search:
         work.drop(roots)
         return rounds.findings
 
-    def _holding_required_items(self) -> tuple[str, str]:
+    def _holding_required_items(self) -> str:
         """The search starts below the required items, so it never sees a basket without them."""
-        cells, holders = self._encoded.cells, self._encoded.holders
+        work, databases = self._work, self._encoded.databases
         for position in range(self._encoded.required_items):
             named = where(self._encoded.required, f"position = {position}")
-            children = self._work.subquery("lists/require", named=named)
-            before = (cells, holders) if position else ()
-            cells, holders = descend(self._work, cells, holders, children, required=True)
-            self._work.drop(*before)
-        return cells, holders
+            before, children = databases, work.subquery("lists/require", named=named)
+            databases = split(work, before, children, required=True)
+            work.drop(before if position else None)
+        return databases

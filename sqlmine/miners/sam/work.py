@@ -11,6 +11,9 @@ from sqlmine.options.values import MIB
 from sqlmine.runtime.arrays import to_numpy
 from sqlmine.runtime.workspace import Workspace
 
+_BYTES_PER_CELL = 128
+_MOST_CELLS = 2**24
+
 
 class Work(Steps):
     """SaM's steps, which merge sorted arrays with the join that the database has for that."""
@@ -23,9 +26,8 @@ class Work(Steps):
             "sam",
             asof=sorting and database.has_asof_join,
             fence=database.subquery_fence,
-            # Flags that are off unless a step is given them.
-            in_lists=False,
-            itemized=False,
+            indexed=bool(database.sql("sam/lists/index", table="", name="")),
+            in_lists=False,  # unless a step is given it
         )
 
     def create(self, step: str, /, **given: object) -> str:
@@ -33,6 +35,10 @@ class Work(Steps):
             with self.database.configured("engines/merge_join"):
                 return super().create(step, **given)
         return super().create(step, **given)
+
+    def index(self, table: str) -> None:
+        """Index a table by prefix, in a database that counts one prefix at a time."""
+        self.execute(self.select("lists/index", table=table, name=table.rpartition(".")[2]))
 
 
 @contextmanager
@@ -43,6 +49,11 @@ def open_work(database: Database, workspace: Workspace) -> Iterator[Work]:
         Work(database, workspace) as work,
     ):
         yield work
+
+
+def batch_cells(workspace: Workspace) -> int:
+    """About how many cells the conditional databases of one batch may have."""
+    return min(workspace.memory_limit // _BYTES_PER_CELL, _MOST_CELLS)
 
 
 def where(table: str, condition: str) -> str:

@@ -1,0 +1,13 @@
+-- The split in the list form.
+-- Reads:  the cells of a level, and some of its children.
+-- Writes: the children's databases: the rows that hold a child's last item, from that item on. Closed
+--         and maximal itemsets need the passed items too, and a required item passes none.
+SELECT children.prefix, basket,
+       rare,  -- if whole_rows
+       rare[array_position(rare, lead) + 1:] AS rare,  -- if not whole_rows
+       common, weight
+     , factor, exact  -- if approximate
+FROM {cells} AS cells
+JOIN {children} AS children ON parent = cells.prefix AND lead = item
+UNION ALL {insertions}  -- if approximate
+ORDER BY prefix  -- if indexed

@@ -122,6 +122,7 @@ def test_penalties_come_from_anywhere(location, tmp_path):
         listed,
         tmp_path / "penalties.csv",
         store(location, listed),
+        f"SELECT CAST(item AS char(4)) AS item, penalty FROM {store(location, listed)}",
         {"e": "25%", "a": 0.5},
     ):
         itemsets = found(location, table, penalties=given, min_count=3, max_size=1)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import numpy as np
 import pyarrow as pa
 
+from sqlmine.engines import Database, quote
 from sqlmine.errors import InputError, LimitError, counted
 from sqlmine.mined import Catalog
 from sqlmine.miners.sam.thresholds import TOLERANCE
@@ -16,6 +17,8 @@ from sqlmine.options.values import share
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source, open_source, read_columns
 from sqlmine.sources.formats.paths import names_files
+from sqlmine.sources.relations import find_relation
+from sqlmine.sources.roles import find_column
 
 T_NORMS = {
     "product": "factor * penalty",
@@ -29,6 +32,7 @@ T_NORMS = {
 # Far below the tolerance. PostgreSQL fails on a product that underflows.
 _NEGLIGIBLE = 1e-100
 _LONGEST_RUN = 64
+_COLUMNS = ["item", "penalty"]
 _ADVICE = "Set --min-exact-count or --min-weight, lower the penalty factors"
 
 
@@ -78,16 +82,27 @@ def _listed_penalties(source: Source, workspace: Workspace) -> tuple[list, list]
     given = workspace.options.penalties
     if given is None or isinstance(given, Mapping):
         return list(given or {}), list((given or {}).values())
-    if isinstance(given, str) and workspace.options.db and not names_files(given):
-        # Read as a source of its own, with the penalty in the place of the basket key.
+    location = workspace.options.db
+    if not (isinstance(given, str) and location) or names_files(given, workspace.folder):
+        table = read_columns(given, _COLUMNS, workspace)
+    elif source.query:
+        table = _read_penalty_table(given, source.query.database, workspace)
+    else:  # a server that only sources can read: the penalty takes the place of the basket key
         reading = copy.copy(workspace)
-        reading.options = Options(db=workspace.options.db, basket=("penalty",), item="item")
+        reading.options = Options(db=location, basket=("penalty",), item="item")
         with open_source(given, reading) as listed:
-            batches = [batch.cast(listed.schema) for batch in listed.batches()]
-            table = pa.Table.from_batches(batches, listed.schema)
-        return table["item"].to_pylist(), table["basket_0"].to_pylist()
-    table = read_columns(given, ["item", "penalty"], workspace)
-    return table["item"].to_pylist(), table["penalty"].to_pylist()
+            table = listed.reader().read_all().select(["item", "basket_0"])
+    return table[0].to_pylist(), table[1].to_pylist()
+
+
+def _read_penalty_table(given: str, database: Database, workspace: Workspace) -> pa.Table:
+    found = find_relation(given, database, {}, workspace)
+    item, penalty = (quote(find_column(name, found.columns, found.label)) for name in _COLUMNS)
+    if database.describe(f"SELECT {item} FROM {found.sql} AS listed").types == [pa.string()]:
+        item = database.exact_text(item)  # which also takes off the padding of a char(n)
+    return database.stream(
+        f"SELECT {item} AS item, {penalty} FROM {found.sql} AS listed"
+    ).read_all()
 
 
 def refuse_insertions_alone(work: Work, items: str, catalog: Catalog, options: Options) -> None:

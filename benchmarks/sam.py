@@ -1,6 +1,7 @@
 """SaM against Borgelt's C SaM, against Apriori by self-joins, and the sort merge against hashing.
 
-Cases are named like "duckdb chess", "sales" and "postgres chess". `--set counts=quick` uses the
+Cases are named like "duckdb chess", "sales" and "postgres chess". "large duckdb" and "large
+postgres" compare with the version that `--set release=PYTHON` names. `--set counts=quick` uses the
 thresholds of the tests, and `--set baseline=SECONDS` stops the self-joins sooner or later.
 """
 
@@ -101,6 +102,7 @@ def run(bench):
     _duckdb(bench, quick if bench.settings.get("counts") == "quick" else COUNTS)
     _sales(bench)
     _postgres(bench, quick)
+    _large(replace(bench, timeout=900))
 
 
 def _duckdb(bench, counts):
@@ -123,21 +125,51 @@ def _sales(bench):
     path = bench.sales(baskets)
 
     def ours(merge):
-        with bench.folder() as folder:
-            measure = bench.command(
-                *("mine", path, "--basket=basket_id", "--item=item_id", f"--min-count={count}"),
-                *("--algorithm=sam", f"--merge={merge}", "--memory-limit=1GB", "--name=sales"),
-                cwd=folder,
-            )
-            if measure.failure:
-                return measure
-            return measure.answering(digest_stored("sales", folder / "results.duckdb"))
+        return _mine_sales(bench, bench.command, path, count, f"--merge={merge}")
 
     title = "SaM under 1GB in DuckDB, as a whole process"
     with bench.table(title, "sort merge", "hash merge", "fim.sam") as table:
         theirs = pyfim(bench, path, "all", count, read=sales_lists, algorithms=("sam",))
         case = f"{baskets:,} baskets, count {count:,}"
         table.add(case, *map(ours, MERGES), theirs, note="fim.sam's reading is not timed")
+
+
+def _mine_sales(bench, command, source, count, *options, url=None):
+    with bench.folder() as folder:
+        measure = command(
+            *("mine", source, "--basket=basket_id", "--item=item_id", f"--min-count={count}"),
+            *("--algorithm=sam", "--memory-limit=1GB", "--name=sales", *options),
+            *([f"--db={url}"] if url else []),
+            cwd=folder,
+        )
+        if not measure or measure.failure:
+            return measure
+        return measure.answering(digest_stored("sales", url or folder / "results.duckdb"))
+
+
+def _large(bench):
+    commands = bench.command, bench.release
+    with bench.table("SaM on large sparse tables, under 1GB", "sqlmine", "release") as table:
+        if bench.wants("large duckdb"):
+            path = bench.sales(baskets := bench.scaled(3_000_000))
+            for count in (bench.scaled(3_000), bench.scaled(300)):
+                runs = (_mine_sales(bench, command, path, count) for command in commands)
+                table.add(f"DuckDB, {baskets:,} baskets, count {count:,}", *runs)
+        if bench.wants("large postgres"):
+            baskets, count = bench.scaled(1_000_000), bench.scaled(1_000)
+            runs = (_in_new_server(bench, command, baskets, count) for command in commands)
+            table.add(f"PostgreSQL, {baskets:,} baskets, count {count:,}", *runs)
+
+
+def _in_new_server(bench, command, baskets, count):
+    """Each version gets a server of its own, since the older cannot write beside the newer."""
+    import pyarrow.parquet as pq
+
+    from tests.cluster import Cluster
+
+    with Cluster() as cluster:
+        _store(cluster.url, "lines", pq.read_table(bench.sales(baskets)))
+        return _mine_sales(bench, command, "lines", count, url=cluster.url)
 
 
 def _postgres(bench, counts):
@@ -164,10 +196,14 @@ def _load(url, name, path):
     import pyarrow as pa
     import pyarrow.compute as pc
 
-    from sqlmine.engines import connect
-
     lists = fimi_arrow(path)["items"].combine_chunks()
     lines = pa.table({"basket": pc.list_parent_indices(lists), "item": lists.flatten()})
+    _store(url, name, lines)
+
+
+def _store(url, name, lines):
+    from sqlmine.engines import connect
+
     with connect(url) as database:
         database.create_table(name, lines.schema)
         database.insert(name, lines.to_reader())

@@ -5,7 +5,7 @@
 SELECT prefix, item, max(penalty) AS penalty, sum(weighted) AS weighted,
        CAST(sum(exact) AS {whole}) AS count, CAST(sum(cells) AS bigint) AS cells
 FROM (
-    SELECT prefix, item, penalty, weight * {inserted} AS weighted, 0 AS exact, cells
+    SELECT prefix, item, penalty, weight * {inserted} AS weighted, 0 AS exact, totals.cells
     FROM (
         SELECT prefix, factor, sum(weight) AS weight, {row_count} AS cells
         FROM {rows} AS all_rows

@@ -4,7 +4,7 @@ import io
 import json
 import math
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from decimal import Decimal
 from itertools import accumulate
@@ -32,13 +32,18 @@ def print_json(value: Any) -> None:
     print(json.dumps(_plain(value), indent=2))
 
 
-def print_table(rows: Printable, indent: str = "", list_width: float = math.inf) -> None:
+def print_table(
+    rows: Printable,
+    indent: str = "",
+    list_width: float = math.inf,
+    headings: Mapping[str, str] = frozendict(),
+) -> None:
     """A list wider than `list_width` ends with the number of items that were left out."""
     names = rows.schema.names
     numeric = [
         pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in rows.schema.types
     ]
-    lines, widths = [[escape_control_chars(name) for name in names]], [0] * len(names)
+    lines, widths = [[escape_control_chars(headings.get(n, n)) for n in names]], [0] * len(names)
 
     def flush() -> None:
         for position, column in enumerate(zip(*lines, strict=True)):
@@ -105,7 +110,6 @@ def _measure(value: float, column: str) -> str:
 
 
 def _print_csv(rows: Printable) -> None:
-
     sys.stdout.flush()
     sink = data_sink()
     sink.write(csv_header(rows.schema))

@@ -1,4 +1,5 @@
 import json
+import random
 import re
 import shlex
 from pathlib import Path
@@ -77,11 +78,63 @@ def test_summary_remarks(options, remark):
     assert remark in sqlmine("mine", *SALES, *options).stdout
 
 
-def test_the_suggested_query_runs(location, database):
-    options = ["--min-count", 50, "--min-confidence", 0.5, "--name", "My sales", "--out", location]
+def bundled_sales():
+    """One bundle of three in every store, and a pair of items that only the north sells."""
+    rng, rows = random.Random(1), ["id,store,who,item,price"]
+    for number in range(600):
+        items = rng.sample("abcdefghijklmnop", 4)
+        if number % 5 == 0:
+            items[:3] = "taco", "salsa", "beef"
+        elif number % 6 == 0:
+            items[:2] = "skis", "wax"
+        rows += [f"{number},{'south' if number % 2 else 'north'},{number},{i},2" for i in items]
+    Path("s.csv").write_text("\n".join(rows))
+    return "mine", "s.csv", "--basket=id", "--item=item", "--min-count=10"
+
+
+def table_under(title, out):
+    return [
+        re.split(r"  +", line.strip())
+        for line in out.split(title)[1].split("\n\n")[0].splitlines()[1:]
+    ]
+
+
+def test_summary_leads_with_associations_one_row_each(location):
+    options = ["--associations", "--customer=who", "--value=price", "--out", location]
+    out = sqlmine(*bundled_sales(), *options).stdout
+    header, *rows = table_under("Top associations", out)
+    assert header == ["items", "baskets", "by chance", "times as often", "customers", "extra price"]
+    # The 80 baskets with skis all have wax, where chance would give 80 × 80 / 600.
+    assert ["{skis, wax}", "80", "10.67", "7.50", "80", "277.33"] in rows
+    assert {row[0] for row in rows} == {"{skis, wax}", "{beef, salsa, taco}"}
+    assert re.match(r"Found \d+ associations among", out)
+    assert "Most frequent" not in out and "mine with --associations" not in out
+    related = sqlmine("related", "s", "skis", "--db", location).stdout.splitlines()
+    assert related[0].endswith("strength") and related[1].split()[::4] == ["wax", "7.50"]
+    assert related[2].endswith("NULL")
+
+
+def test_summary_leads_with_contrasts_one_row_each(location):
+    out = sqlmine(*bundled_sales(), "--contrast", "--group-by=store", "--out", location).stdout
+    assert table_under("Top contrasts", out)[1:] == [
+        ["north", "{skis, wax}", "80", "40.00", "2.00", "26.67%", "0.00%"]
+    ]
+
+
+def test_summary_shows_no_mirror_rules():
+    out = sqlmine(*bundled_sales(), "--min-lift=4").stdout
+    rows = table_under("highest lift", out)[1:]
+    itemsets = [frozenset(re.findall(r"\w+", row[0] + row[1])) for row in rows]
+    assert len(set(itemsets)) == len(itemsets) == 5 and {"skis", "wax"} in itemsets
+    assert "mine with --associations" in out and "order by lift" not in out
+
+
+@pytest.mark.parametrize("kind", ["--min-confidence=0.5", "--associations"])
+def test_the_suggested_query_runs(location, database, kind):
+    options = ["--min-count", 30, kind, "--name", "My sales", "--out", location]
     lines = sqlmine("mine", *SALES, *options).stdout.splitlines()
     [query] = [line for line in lines if line.startswith("  select")]
-    assert len(database.fetch(query)) == 10
+    assert 0 < len(database.fetch(query)) <= 10
 
 
 def test_a_passed_limit_has_its_own_status():

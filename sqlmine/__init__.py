@@ -4,8 +4,10 @@ from sqlmine.errors import BusyError, InputError, LimitError, RunError, SqlmineE
 
 # Lazy, so that `sqlmine --help` does not wait for Arrow, DuckDB and Numba.
 lazy from sqlmine.analysis.diff import Diff
+lazy from sqlmine.api.compiling import compile as compile
 lazy from sqlmine.api.diff import diff
 lazy from sqlmine.api.mining import count, estimate, mine
+lazy from sqlmine.api.recommending import recommend
 lazy from sqlmine.api.results import (
     drop,
     export,
@@ -23,7 +25,7 @@ lazy from sqlmine.store import Result
 
 __version__ = "0.1.0"
 
-# Without `open`, since a star import must not hide the built-in.
+# Without `open` and `compile`, since a star import must not hide the built-ins.
 __all__ = [
     "BusyError",
     "Diff",
@@ -44,6 +46,7 @@ __all__ = [
     "mine",
     "preview",
     "publish",
+    "recommend",
     "related",
     "report",
     "run",

@@ -61,3 +61,25 @@ def rules(
                 continue
             found[body, head] = counts
     return found
+
+
+def recommendations(mined, basket, top=10, fill=False, **options):
+    """[(item, antecedent, count, confidence, lift)] for a basket, from the baskets `mined`."""
+    offers = [
+        (head[0], list(body), count, Fraction(count, body_count), head_count)
+        for (body, head), (count, body_count, head_count) in _rules_once(mined, **options).items()
+        if len(head) == 1 and set(body) <= set(basket)
+    ]
+    offers.sort(key=lambda offer: (-offer[3], -offer[2], offer[0], len(offer[1]), offer[1]))
+    if fill:
+        frequent = naive.itemsets(mined, min_count=options["min_count"], max_size=1).items()
+        for (item,), count in sorted(frequent, key=lambda pair: (-pair[1], pair[0])):
+            offers.append((item, None, count, Fraction(count, len(mined)), count))
+    best = {}
+    for item, body, count, confidence, item_count in offers:
+        if item not in basket:
+            best.setdefault(item, (body, count, confidence, confidence * len(mined) / item_count))
+    return [(item, *rule) for item, rule in best.items()][:top]
+
+
+_rules_once = cache(rules)

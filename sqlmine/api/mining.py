@@ -1,14 +1,13 @@
 """The functions that read a source."""
 
 import threading
-from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from importlib import import_module
 from typing import Any, Unpack
 
 import pyarrow as pa
 
-from sqlmine.api.public import open_workspace, public
+from sqlmine.api.public import open_workspace, outliving, public
 from sqlmine.options import Options
 from sqlmine.options.keywords import CountOptions, EstimateOptions, MineOptions
 from sqlmine.runtime import memory
@@ -31,8 +30,9 @@ def mine(
     3
 
     Args:
-        source: a file, a folder, a glob, a SELECT, a table of `db`, an Arrow table or stream,
-            a pandas, Polars or Spark frame, a DuckDB relation, or an iterable of baskets
+        source: a file, a folder, a glob, a URL, a lake table, a SELECT, a table of `db`, an Arrow
+            table or stream, a pandas, Polars or Spark frame, a DuckDB relation, or an iterable of
+            baskets
         progress: a `sqlmine.Progress`, which hears of phases and warnings
     """
     parsed = Options.parse(options)
@@ -68,11 +68,7 @@ def count(
         opened = stack.enter_context(open_source(source, workspace))
         counting = count_itemsets(opened, itemsets, workspace, show_baskets=show_baskets)
         rows = stack.enter_context(counting)
-        if not show_baskets:
-            return rows.read_all()
-        batches = _closing_after(rows, stack.pop_all())
-        next(batches)  # so that dropping the reader unread also cleans up
-        return pa.RecordBatchReader.from_batches(rows.schema, batches)
+        return outliving(rows, stack) if show_baskets else rows.read_all()
 
 
 @public
@@ -95,9 +91,3 @@ def _import_kernels() -> None:
     """Import Numba while the source is opened. If that fails, the run's own import says why."""
     with suppress(Exception):
         import_module("sqlmine.miners.lcm")
-
-
-def _closing_after(rows: pa.RecordBatchReader, resources: ExitStack) -> Iterator[Any]:
-    with resources:
-        yield None
-        yield from rows

@@ -2,11 +2,15 @@
 
 import inspect
 from annotationlib import Format
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
 from functools import partial, wraps
 from os import PathLike
 from typing import Any, get_args
 
+lazy import pyarrow as pa
+
+from sqlmine.api.notebook import NotebookProgress, in_notebook
 from sqlmine.errors import InputError, SqlmineError, did_you_mean
 from sqlmine.options import Options, flag
 from sqlmine.options.keywords import MineOptions, describe, options_in
@@ -30,7 +34,12 @@ def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
                     )
                 if kwargs.pop(name) is not None:
                     raise InputError(f"{flag(name)} does not apply to {call.__name__}. Drop it.")
-            return function(*args, **kwargs)
+            # Jobs tell their progress to a logger.
+            unheard = "progress" in parameters and not kwargs.get("progress")
+            if not (unheard and call.__name__ != "run" and in_notebook()):
+                return function(*args, **kwargs)
+            with NotebookProgress() as kwargs["progress"]:
+                return function(*args, **kwargs)
         except SqlmineError as error:
             passed = (*args, *kwargs.values())
             texts = [str(each) for each in passed if isinstance(each, str | PathLike)]
@@ -53,3 +62,16 @@ def public[**P, R](function: Callable[P, R]) -> Callable[P, R]:
 def open_workspace(options: Mapping[str, Any], progress: Progress | None = None) -> Workspace:
     """The workspace of a function that needs no threshold."""
     return Workspace(Options.parse(options, needs_threshold=False), progress)
+
+
+def outliving(rows: pa.RecordBatchReader, stack: ExitStack) -> pa.RecordBatchReader:
+    """The rows as a reader that takes over what the stack holds, and closes it at its end."""
+
+    def closing_after(resources: ExitStack) -> Iterator[Any]:
+        with resources:
+            yield None
+            yield from rows
+
+    batches = closing_after(stack.pop_all())
+    next(batches)  # so that dropping the reader unread also cleans up
+    return pa.RecordBatchReader.from_batches(rows.schema, batches)

@@ -18,8 +18,9 @@ lazy from sqlmine.analysis.related import find_related
 lazy from sqlmine.analysis.report import write_report
 lazy from sqlmine.miners.spark import require_pyspark
 lazy from sqlmine.miners.spark.frames import data_frame
-lazy from sqlmine.miners.spark.parquet import ParquetResult, read_written
+lazy from sqlmine.miners.spark.parquet import read_written
 lazy from sqlmine.miners.spark.session import running_session
+lazy from sqlmine.store.parquet_folder import ParquetResult
 
 if TYPE_CHECKING:
     from pyspark.sql import DataFrame, SparkSession
@@ -91,8 +92,8 @@ def export(
 
     Args:
         result, db, schema, group, progress: as for `related`
-        out: a path, which is replaced atomically, or a binary file
-        what: itemsets, rules, items, itemset_items or groups
+        out: a path or an object store's URL, which is replaced atomically, or a binary file
+        what: one of the result's `relations`, such as itemsets, rules or associations
         format: parquet, csv or fimi; by default the path's suffix tells, and a file gets CSV
     """
     with result_session(result, db, schema, group, open_workspace(options, progress)) as session:
@@ -116,7 +117,7 @@ def report(
     Args:
         result, db, schema, group, progress: as for `related`
         out: the page; by default NAME.html
-        limit: most itemsets, and most rules, to list
+        limit: most itemsets, rules, associations and contrasts to list, of each
     """
     with result_session(result, db, schema, group, open_workspace(options, progress)) as session:
         return write_report(session, out, limit)
@@ -124,7 +125,7 @@ def report(
 
 @public
 def preview(result: Result) -> dict[str, pa.Table]:
-    """The few leading itemsets and rules that `sqlmine mine` prints, by their titles.
+    """The few leading rows that `sqlmine mine` prints, by their titles.
 
     Args:
         result: what `mine` or `open` returned

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Sequence
 lazy import traceback
 
-from sqlmine.cli import diff, mining, results, run
+from sqlmine.cli import compiling, diff, mining, recommend, results, run
 from sqlmine.cli.arguments import parse
 from sqlmine.cli.process import Process
 from sqlmine.cli.terminal import complain, explain
@@ -14,8 +14,8 @@ COMMANDS = {
     command.name: command
     for command in (
         *(mining.mine, mining.count, mining.estimate),
-        *(results.related, results.export, results.report, run.run),
-        *(diff.diff, results.runs, results.drop, results.publish),
+        *(results.related, recommend.recommend, results.export, results.report, run.run),
+        *(diff.diff, results.runs, results.drop, results.publish, compiling.compile),
     )
 }
 

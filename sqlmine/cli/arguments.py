@@ -55,11 +55,14 @@ class Command:
     def _whole_line(self, given: dict[str, Any], suggested: re.Match[str]) -> str:
         """The reading options that a refusal suggests, with the rest of what was typed."""
         words = shlex.split(suggested[1])
+        operands = [each.names[0] for each in self.arguments if each.names[0][0] != "-"]
         for name, value in given.items():
-            if name not in ("source", *_LAYOUT_OPTIONS) and flag(name) not in words:
+            if name not in (*operands, *_LAYOUT_OPTIONS) and flag(name) not in words:
                 for each in value if isinstance(value, list) else [value]:
                     words += [flag(name)] if each is True else [flag(name), each]
-        return "  " + shlex.join(["sqlmine", self.name, given["source"], *words])
+        return "  " + shlex.join(
+            ["sqlmine", self.name, *(given[name] for name in operands), *words]
+        )
 
 
 def command(about: str, examples: str, *arguments: Argument) -> Callable[..., Command]:

@@ -15,7 +15,7 @@ lazy from sqlmine.cli.summary import print_summary
 _SOURCE = Argument(
     "source",
     "SOURCE",
-    "a file, a folder, a glob or - for stdin; with --db, a table, a view or a SELECT",
+    "a file, a folder, a glob, a URL or - for stdin; with --db, a table, a view or a SELECT",
 )
 
 

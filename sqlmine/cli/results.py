@@ -70,8 +70,8 @@ def related(
     sqlmine export sales --what rules --out rules.csv
     sqlmine export sales --format fimi | head
     """,
-    Argument("--out -o", "FILE", "the file to replace (default: stdout)"),
-    Argument("--what", "RELATION", "itemsets (the default), rules, items, itemset_items or groups"),
+    Argument("--out -o", "FILE|URL", "the file to replace (default: stdout)"),
+    Argument("--what", "RELATION", "itemsets (the default), rules, associations, pairs, ..."),
     Argument("--format", "parquet|csv|fimi", "(default: by FILE's suffix; csv on stdout)"),
     *_SESSION,
 )
@@ -95,7 +95,7 @@ def export(
     sqlmine report stores --db shop.duckdb --group store=south --out south.html
     """,
     Argument("--out -o", "FILE", "the page (default: NAME.html)"),
-    Argument("--limit", "N", "most itemsets, and most rules, to list (default: 6,000)"),
+    Argument("--limit", "N", "most rows to list of each relation (default: 6,000)"),
     *_SESSION,
 )
 def report(name: str, group: Sequence[str] = (), quiet: bool = False, **given: Any) -> None:

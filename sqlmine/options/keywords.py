@@ -35,8 +35,7 @@ class RunOptions(Resources, Waiting, total=False):
     pass
 
 
-class CountOptions(Resources, total=False):
-    db: Location | None
+class ReadingOptions(Resources, total=False):
     basket: Columns | None
     item: str | int | None
     layout: str | None
@@ -53,6 +52,14 @@ class CountOptions(Resources, total=False):
     delimiter: str | None
     encoding: str | None
     group_by: Columns | None
+
+
+class RecommendOptions(ReadingOptions, Waiting, total=False):
+    pass
+
+
+class CountOptions(ReadingOptions, total=False):
+    db: Location | None
 
 
 class EstimateOptions(CountOptions, total=False):

@@ -18,12 +18,24 @@ _OPTIONS = {option.name: option for option in fields(Options)}
 _EXPORT_KEYS = ("what", "format")
 _SWITCHES = (
     "show_baskets",
+    "fill",
     "fresh",
     "check",
     *(n for n, o in _OPTIONS.items() if o.default is False),
 )
 _RENAMED = {"param": "params", "itemset": "itemsets"}
-_KEYWORDS = ("by", "limit", "old", "new", "group", "itemsets", *_RENAMED, *_SWITCHES)
+_KEYWORDS: tuple[str, ...] = (
+    "by",
+    "limit",
+    "old",
+    "new",
+    "group",
+    "itemsets",
+    "top",
+    "into",
+    "source_db",
+)
+_KEYWORDS += (*_RENAMED, *_SWITCHES)
 _METAVARS = (option.metadata["metavar"] for option in _OPTIONS.values())
 _CHOICES = "|".join(["long|baskets|onehot|wide|none", *filter(str.islower, _METAVARS)])
 _QUOTED = r"""(?:'(?:[^'\\\n]|\\.)*'|"(?:[^"\\\n]|\\.)*")(?!\w)"""

@@ -17,7 +17,7 @@ from sqlmine.options import Options, keywords
 from sqlmine.options.spelling import respell
 from tests import commands
 
-FUNCTIONS = [name for name in (*sqlmine.__all__, "open") if name.islower()]
+FUNCTIONS = [name for name in (*sqlmine.__all__, "open", "compile") if name.islower()]
 
 
 def test_every_option_has_a_typed_keyword():
@@ -43,7 +43,7 @@ def test_the_functions_need_no_extra():
     )
     loaded = commands.start(python=("-c", script)).communicate()[0].split()
     assert "sqlmine.api.results" in loaded
-    assert not {"pyspark", "pandas", "plotly", "psycopg", "openpyxl"} & set(loaded)
+    assert not {"pyspark", "pandas", "psycopg", "openpyxl"} & set(loaded)
 
 
 def test_each_command_is_a_function():
@@ -145,6 +145,34 @@ def test_progress_is_told_and_warnings_are_issued_without_it():
     with pytest.warns(sqlmine.SqlmineWarning, match="lower bounds") as issued:
         sqlmine.related(result, "c")
     assert issued[0].filename == __file__
+
+
+def test_a_notebook_shows_progress_and_then_the_summary():
+    nbformat = pytest.importorskip("nbformat")
+    code = f"""
+        import sys, time
+        sys.path.insert(0, {str(commands.ROOT)!r})
+        import sqlmine
+
+        def slowly():
+            yield ["<b>tea", "milk"]
+            time.sleep(1.5)
+
+        sqlmine.mine(slowly(), min_count=1)
+    """
+    cell = nbformat.v4.new_code_cell(inspect.cleandoc(code))
+    shown = []
+
+    class Client(pytest.importorskip("nbclient").NotebookClient):
+        def process_message(self, message, *more):
+            shown.extend(filter(None, [message["content"].get("data", {}).get("text/html")]))
+            return super().process_message(message, *more)
+
+    Client(nbformat.v4.new_notebook(cells=[cell]), kernel_name="python3").execute()
+    *progress, summary = shown
+    assert progress and all(line.startswith("<progress") for line in progress)
+    assert "3 itemsets" in summary and "&lt;b&gt;tea" in summary
+    assert cell.outputs[0]["data"] == {"text/plain": ""}
 
 
 @pytest.mark.parametrize(

@@ -51,7 +51,7 @@ def test_a_wheel_in_a_read_only_folder(site, tmp_path):
     assert "compil" in first.stderr.lower()
     assert "compil" not in second.stderr.lower()
     run("report", "baskets")
-    assert "Plotly.react" in (tmp_path / "baskets.html").read_text("utf-8")
+    assert "What sells together" in (tmp_path / "baskets.html").read_text("utf-8")
 
 
 @pytest.mark.skipif(not (ROOT / ".git").exists(), reason="not a git checkout")

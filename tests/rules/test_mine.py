@@ -40,6 +40,16 @@ def by_sides(result):
     return {("".join(rule["antecedent"]), "".join(rule["consequent"])): rule for rule in rules}
 
 
+@pytest.mark.parametrize(
+    "option", [{"min_lift": 1.1}, {"antecedent": "a"}, {"non_redundant": True}]
+)
+def test_a_filter_without_a_confidence_means_a_confidence_of_0(option):
+    baskets = random_baskets(random.Random(3))
+    expected = naive_rules.rules(baskets, min_count=2, min_confidence=0, **option)
+    found = by_sides(sqlmine.mine(baskets, min_count=2, **option))
+    assert found and set(found) == {tuple(map("".join, sides)) for sides in expected}
+
+
 def check_against_brute_force(seed, mine):
     rng = random.Random(seed)
     options = random_options(rng)

@@ -1,0 +1,2 @@
+-- Reads: a result's groups. Writes nothing.
+SELECT {groups} baskets FROM groups

@@ -1,0 +1,2 @@
+-- Reads: a result's items. Writes nothing.
+SELECT DISTINCT item FROM items

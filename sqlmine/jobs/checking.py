@@ -5,13 +5,14 @@ import time
 from contextlib import nullcontext
 from pathlib import Path
 
-from sqlmine.analysis.export import check_export
+from sqlmine.analysis.export import check_export, chosen_format
 from sqlmine.analysis.files import check_replaceable
 from sqlmine.analysis.inputs import is_our_output
 from sqlmine.engines import is_url
 from sqlmine.errors import InputError
 from sqlmine.jobs.file import Job, JobFile
 from sqlmine.miners.spark import refuse_unsupported, require_pyspark, spark_wanted
+from sqlmine.options.values import checked, one_of
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import open_source
 from sqlmine.sources.object_store import Remote, is_remote
@@ -51,8 +52,12 @@ def check_exports(job: Job, jobs: JobFile) -> None:
     options = job.options
     relations = [kind for kind in KINDS if kind != "rules" or options.min_confidence is not None]
     relations += optional_kinds(options.changed(), options.group_by)
-    for out, what, format in job.exports:
-        check_export(out, what, format, relations, options.group_by)
+    for out, what, format, *_ in job.exports:
+        if what == "recommendations":
+            check_export(out, "rules", format, relations, ())
+            checked("format", chosen_format(out, format), one_of("parquet", "csv"))
+        else:
+            check_export(out, what, format, relations, options.group_by)
         if is_remote(out):
             check_replaceable(Remote.at(out), job.inputs, time.time())
             continue

@@ -15,6 +15,7 @@ from sqlmine.jobs.variables import VARIABLE, expanded, hiding, refuse_variables
 from sqlmine.options import Options
 from sqlmine.options.keywords import DEFAULT_DATABASE
 from sqlmine.options.settings import ITEM_OPTIONS
+from sqlmine.options.values import checked, switch, whole
 from sqlmine.sources.relations import as_select
 
 _JOB_KEYS = ("source", "params", "exports")
@@ -25,6 +26,10 @@ class Export(NamedTuple):
     out: str
     what: str = "itemsets"
     format: str | None = None
+    # Only for recommendations:
+    source: str | None = None  # by default the job's
+    top: int = 10
+    fill: bool = False
 
 
 @dataclass(frozen=True)
@@ -90,7 +95,7 @@ class JobFile:
             source=source,
             options=options,
             params=values,
-            exports=_exports(settings.get("exports", [])),
+            exports=list(map(_export, _export_entries(settings))),
             inputs=list(self._inputs(settings, values.values())),
             recorded=_recorded(written, options, used),
             variables=VARIABLE.findall(str(from_file)),
@@ -102,8 +107,9 @@ class JobFile:
             yield from self._inputs(self._defaults | settings, ())
 
     def _inputs(self, settings: dict[str, Any], params: Iterable[object]) -> Iterator[Path]:
-        for key in settings.keys() & {"source", "penalties"}:
-            given = os.path.expandvars(str(settings[key]))
+        named = [(key, settings[key]) for key in settings.keys() & {"source", "penalties"}]
+        for key, value in named + [("source", each) for each in _export_sources(settings)]:
+            given = os.path.expandvars(str(value))
             is_query = bool(as_select(given))
             if is_query or key == "penalties" or "db" not in settings:  # else it names a table
                 yield from named_inputs(given, is_query, params, self.folder)
@@ -190,17 +196,28 @@ def _recorded(
 
 
 def _parameters(settings: dict[str, Any]) -> set[str]:
-    source, where = str(settings.get("source", "")), str(settings.get("where", ""))
-    return parameter_names(where) | (parameter_names(source) if as_select(source) else set())
+    sources = [str(settings.get("source", "")), *_export_sources(settings)]
+    queries = [str(settings.get("where", "")), *filter(as_select, sources)]
+    return {name for query in queries for name in parameter_names(query)}
 
 
-def _exports(given: Any) -> list[Export]:
-    exports = []
-    for entry in given if isinstance(given, list) else [given]:
-        export = _keyed(
-            {"out": entry} if isinstance(entry, str) else entry, Export._fields, "exports"
-        )
-        if "out" not in export or not all(isinstance(each, str) for each in export.values()):
-            raise InputError('Write an export as { out = "rules.csv", what = "rules" }.')
-        exports.append(Export(**{key: expanded(value) for key, value in export.items()}))
-    return exports
+def _export_entries(settings: dict[str, Any]) -> list[Any]:
+    given = settings.get("exports", [])
+    return given if isinstance(given, list) else [given]
+
+
+def _export_sources(settings: dict[str, Any]) -> list[str]:
+    tables = (each for each in _export_entries(settings) if isinstance(each, dict))
+    return [str(each["source"]) for each in tables if "source" in each]
+
+
+def _export(entry: Any) -> Export:
+    export = _keyed({"out": entry} if isinstance(entry, str) else entry, Export._fields, "exports")
+    if export.get("what") != "recommendations" and export.keys() & {"source", "top", "fill"}:
+        raise InputError('Only an export with what = "recommendations" takes source, top or fill.')
+    parsers = {"top": whole(1), "fill": switch}
+    parsed = {key: checked(key, export.pop(key), parsers[key]) for key in parsers if key in export}
+    if "out" not in export or not all(isinstance(each, str) for each in export.values()):
+        raise InputError('Write an export as { out = "rules.csv", what = "rules" }.')
+    refuse_variables(as_select(export.get("source", "")) or "")
+    return Export(**{key: expanded(value) for key, value in export.items()}, **parsed)

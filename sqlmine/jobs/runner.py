@@ -21,6 +21,7 @@ from sqlmine.runtime import memory
 from sqlmine.runtime.progress import Progress
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store import Result
+lazy from sqlmine.analysis.recommend import Recommender
 
 _log = logging.getLogger("sqlmine.jobs")
 _EXPORT_SHARE = 0.4
@@ -138,13 +139,21 @@ def _mine(job: Job, workspace: Workspace, fresh: bool, outcome: Outcome) -> str:
     """Mine and export, and return the status."""
     outcome.result, mined = mine_job(job, workspace, fresh)
     # Also after a skip, since the run before may have died between publishing and exporting.
-    if job.exports:
-        with outcome.result.session(workspace) as database:
+    result, relations = outcome.result, [e for e in job.exports if e.what != "recommendations"]
+    if relations:
+        with result.session(workspace) as database:
             database.rebudget(_EXPORT_SHARE)
-            session = ResultSession(outcome.result, database, workspace, {})
-            for export in job.exports:
-                export_rows(session, *export)
+            session = ResultSession(result, database, workspace, {})
+            for export in relations:
+                export_rows(session, export.out, export.what, export.format)
                 outcome.exports.append(export.out)
+    for out, what, format, source, top, fill in job.exports:
+        if what == "recommendations":
+            recommender = Recommender(
+                result, source or job.source, workspace, top, fill, job.params
+            )
+            recommender.to_file(out, format)
+            outcome.exports.append(out)
     return "done" if mined else "skipped"
 
 

@@ -212,6 +212,27 @@ def test_exports_near_an_input_are_written_again(folder, job):
     assert [run_one(path, fresh=True).status for _ in range(2)] == ["done"] * 2
 
 
+def test_a_job_exports_recommendations(folder):
+    (folder / "past.dat").write_text("1 2\n1 2\n1 3\n")
+    (folder / "carts.dat").write_text("1\n3\n")
+    offers = {"what": "recommendations", "top": 1}
+    exports = [
+        {"out": "own.parquet", **offers},
+        {"out": "o.parquet", "source": "carts.dat", **offers},
+    ]
+    job = {"source": "past.dat", "min_count": 1, "min_confidence": 0.3, "exports": exports}
+    assert run_one(write_jobs(folder, a=job)).exports == ["own.parquet", "o.parquet"]
+    assert pq.read_table(folder / "own.parquet")["item"].to_pylist() == [3, 3, 2]
+    assert pq.read_table(folder / "o.parquet")["item"].to_pylist() == [2, 1]
+    for export, message in [
+        ({"out": "carts.dat", "format": "csv", "source": "carts.dat", **offers}, "another out"),
+        ({"out": "o.txt", **offers}, "parquet"),
+        ({"out": "o.csv", "top": 1}, "Only an export"),
+    ]:
+        with pytest.raises(JobsFailed, match=message):
+            sqlmine.run(write_jobs(folder, a=job | {"exports": [export]}), check=True)
+
+
 def test_a_job_may_mine_what_another_exports(folder):
     first = {"source": "b.dat", "exports": ["all.parquet"]}
     path = write_jobs(

@@ -15,6 +15,7 @@ import pyarrow as pa
 from sqlmine.counter import ItemsetCounter, Members
 from sqlmine.errors import LimitError, counted, more_than
 from sqlmine.options import Options
+from sqlmine.runtime import shares
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 
@@ -144,7 +145,7 @@ class Mined:
 def staged_itemsets(workspace: Workspace) -> Spool:
     """Where a miner's itemsets wait to be published. Its `append` is the miner's sink."""
     schema = APPROXIMATE_ITEMSETS if workspace.options.approximate else ITEMSETS
-    return Spool(schema, workspace.scratch, workspace.budget() // 8)
+    return Spool(schema, workspace.scratch, shares.Mining.itemsets.of(workspace.budget()))
 
 
 def thresholds(baskets: np.ndarray, options: Options, *, weighted: bool = False) -> np.ndarray:

@@ -28,6 +28,7 @@ from sqlmine.baskets.rows import (
 )
 from sqlmine.baskets.table import OccurrenceTable
 from sqlmine.options.values import MIB
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import from_lists
 from sqlmine.runtime.intrinsics import indexes, span
 from sqlmine.runtime.jit import Int32s, Int64s, kernel, step
@@ -77,7 +78,9 @@ def count_itemsets(
     """
     wanted, item_count = ByRoot.of(lists, np.argsort(codes)), len(codes)
     counts, turn = np.zeros((len(lists), len(tables)), np.int64), threading.Lock()
-    size = min(workspace.budget() // 16 // workspace.threads, _LARGEST_STRETCH)
+    size = min(
+        shares.Counting.stretches.of(workspace.budget()) // workspace.threads, _LARGEST_STRETCH
+    )
     stretches = [(at, each) for at, table in enumerate(tables) for each in table.stretches(size)]
     # Threads share a stretch only if there are too few to go round.
     sharing = 1 if len(stretches) >= 2 * workspace.threads else workspace.threads

@@ -19,6 +19,7 @@ from sqlmine.errors import LimitError
 from sqlmine.mined import PLAIN, Catalog, Intake, Needs, thresholds
 from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT, MIB
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.spool import Spool
@@ -77,7 +78,8 @@ def open_baskets(source: Source, workspace: Workspace, needs: Needs = PLAIN) -> 
         workspace.progress.advance(len(rows.items))
 
     if len(numbers):
-        workspace.each(rank, raw.table.stretches(min(2 * MIB, budget // 16 // workspace.threads)))
+        size = min(2 * MIB, shares.Ranking.stretches.of(budget) // workspace.threads)
+        workspace.each(rank, raw.table.stretches(size))
     if needs.rare_items:
         baskets.raw = raw
     else:
@@ -93,7 +95,7 @@ def ranking(catalog: Catalog, named: pa.Array, workspace: Workspace) -> Baskets:
     """The ranks of the catalog's items, with an empty table. `named` is --require-item."""
     required = among(catalog.items, named)
     codes = np.lexsort((-catalog.count, required, catalog.group)).astype(np.int32)
-    table = OccurrenceTable(workspace.scratch, workspace.budget() // 3)
+    table = OccurrenceTable(workspace.scratch, shares.Ranking.ranked_baskets.of(workspace.budget()))
     return Baskets(catalog, table, codes, required[codes], len(set(named.to_pylist())), workspace)
 
 
@@ -131,14 +133,15 @@ def build_catalog(
 
 
 def distinct_items(items: Spool, workspace: Workspace) -> int:
-    """How many different items occur, in whichever groups. It takes a pass for each share."""
-    shares, total = items.rows * BYTES_PER_ENTRY // (workspace.budget() // 4) + 1, 0
-    for share in range(shares):
+    """How many different items occur, in whichever groups. It takes a pass for each part that fits."""
+    room = shares.Ranking.item_counters.of(workspace.budget())
+    parts, total = items.rows * BYTES_PER_ENTRY // room + 1, 0
+    for part in range(parts):
         seen = Dictionary(max(items.rows, 1))
         for batch in items:
             keys = combine(fingerprint(batch["item"]))
             occurs = to_numpy(batch["count"], np.int64) > 0
-            seen.encode(keys.take(np.flatnonzero(occurs & (keys.high % shares == share))))
+            seen.encode(keys.take(np.flatnonzero(occurs & (keys.high % parts == part))))
         total += seen.size
     return total
 
@@ -150,7 +153,7 @@ def frequent_items(
     workspace: Workspace,
 ) -> pa.Table:
     """Those of the `item`, `group` and `count` rows that reach `least`, with their positions."""
-    room = workspace.memory_limit // 4
+    room = shares.WholeRun.frequent_items.of(workspace.memory_limit)
     schema = pa.schema(
         {"item": item_type, "group": pa.int32(), "count": pa.int64(), "number": pa.int64()}
     )

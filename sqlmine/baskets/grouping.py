@@ -15,6 +15,7 @@ from sqlmine.counter import band_of
 from sqlmine.errors import LimitError
 from sqlmine.mined import Intake
 from sqlmine.refusals import check_total_weight, mixed_customers, mixed_weights
+from sqlmine.runtime import shares
 from sqlmine.runtime.jit import Floats, Int32s, Int64s, kernel
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -33,8 +34,8 @@ class Grouper:
     """
 
     def __init__(self, intake: Intake, by_band: bool, workspace: Workspace, budget: int) -> None:
-        self.table = OccurrenceTable(workspace.scratch, budget // 4)
-        self.detailed = Spool(DETAILED, workspace.scratch, budget // 16)
+        self.table = OccurrenceTable(workspace.scratch, shares.Reading.baskets.of(budget))
+        self.detailed = Spool(DETAILED, workspace.scratch, shares.Reading.details.of(budget))
         self.baskets = np.zeros((0, 1), np.int64)  # by group and band; one band unless `by_band`
         self._intake, self._by_band, self._workspace = intake, by_band, workspace
         self._budget = budget
@@ -45,7 +46,9 @@ class Grouper:
     def add_records(self, records: np.ndarray) -> None:
         with self._lock:
             if self._buckets is None:
-                self._buckets = Buckets(records.dtype, self._workspace.scratch, self._budget // 4)
+                self._buckets = Buckets(
+                    records.dtype, self._workspace.scratch, shares.Reading.buckets.of(self._budget)
+                )
         self._buckets.add(records)
 
     def add_baskets(
@@ -89,7 +92,12 @@ class Grouper:
             self._group_all(buckets)
 
     def _group_all(self, buckets: Buckets) -> None:
-        most = max(self._budget // 2 // self._workspace.threads // _BYTES_PER_RECORD, 64)
+        most = max(
+            shares.Forming.grouping.of(self._budget)
+            // self._workspace.threads
+            // _BYTES_PER_RECORD,
+            64,
+        )
         oversized = []
 
         def group(run: range) -> None:
@@ -106,7 +114,10 @@ class Grouper:
 
     def _split_again(self, buckets: Buckets, run: range, most: int) -> Buckets:
         finer = Buckets(
-            buckets.dtype, self._workspace.scratch, self._budget // 8, buckets.depth + 1
+            buckets.dtype,
+            self._workspace.scratch,
+            shares.Forming.buckets.of(self._budget),
+            buckets.depth + 1,
         )
         for records in buckets.take(run, most):
             self._workspace.check()

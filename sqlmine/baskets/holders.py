@@ -13,6 +13,7 @@ from sqlmine.baskets.rows import DROPPED, Occurrences, Rows, fill, occurrences_o
 from sqlmine.counter import HolderTotals
 from sqlmine.engines import work_database
 from sqlmine.options.values import MIB
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import from_lists, to_arrow, to_lists, to_numpy
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.intrinsics import indexes, lowest_bit, span
@@ -31,7 +32,6 @@ DETAILED = pa.schema(
 )
 _CUSTOMER_SEEDS = 0x452821E638D01377, 0x3F84D5B5B5470917  # fixed, so that executors agree
 _ITEMSETS_AT_ONCE = 2**10
-_SORTING_SHARE = 0.4
 
 
 def customer_ids(column: pa.Array) -> np.ndarray:
@@ -68,7 +68,7 @@ def total_holders(
     """`numbers` tells what the detailed baskets call each of the values in the lists."""
     wanted, item_count = ByRoot.of(lists, numbers), len(numbers)
     totals = _Totals(*(np.zeros(len(lists), kind) for kind in (np.int64, np.int64, np.float64)))
-    size = min(workspace.budget() // 32, 8 * MIB)
+    size = min(shares.Counting.details.of(workspace.budget()), 8 * MIB)
     for batch in joined_to(size, _by_customer(details, workspace), pa.concat_batches):
         rows, values = _unpacked(batch)
         baskets = _Baskets(rows, values, to_numpy(batch["customer"], np.int64))
@@ -91,7 +91,7 @@ def _by_customer(
         return
     rows = pa.RecordBatchReader.from_batches(DETAILED, details)
     with work_database(workspace) as database, database.registered("details", rows):
-        database.rebudget(_SORTING_SHARE)
+        database.rebudget(shares.Counting.sorting)
         yield from database.stream("SELECT * FROM details ORDER BY customer", batch_rows=8192)
 
 

@@ -10,6 +10,7 @@ from sqlmine.baskets.dictionary import BYTES_PER_ENTRY, Dictionary
 from sqlmine.baskets.fingerprints import Fingerprints, combine, fingerprint
 from sqlmine.baskets.grouping import NO_ITEM
 from sqlmine.errors import LimitError
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import decoded, to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -27,9 +28,9 @@ class ItemNumbers:
 
     def __init__(self, item_type: pa.DataType, workspace: Workspace, budget: int) -> None:
         schema = pa.schema([("item", item_type), ("group", pa.int32())])
-        self.known = Spool(schema, workspace.scratch, budget // 32)
+        self.known = Spool(schema, workspace.scratch, shares.Reading.item_names.of(budget))
         self._workspace = workspace
-        self._capacity = max(budget // 8 // BYTES_PER_ENTRY, 4)
+        self._capacity = max(shares.Reading.item_dictionary.of(budget) // BYTES_PER_ENTRY, 4)
         self._lock = threading.Lock()
         self._start_afresh(depth=0)
 

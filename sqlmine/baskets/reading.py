@@ -26,6 +26,7 @@ from sqlmine.errors import LimitError
 from sqlmine.mined import Intake, Needs
 from sqlmine.options.values import MIB
 from sqlmine.refusals import bad_weight
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import decoded, to_arrow, to_numpy
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
@@ -65,7 +66,7 @@ def among(items: pa.Array, named: pa.Array) -> np.ndarray:
 
 
 def group_dictionary(workspace: Workspace) -> Dictionary:
-    return Dictionary(workspace.memory_limit // 16 // BYTES_PER_ENTRY)
+    return Dictionary(shares.WholeRun.groups.of(workspace.memory_limit) // BYTES_PER_ENTRY)
 
 
 def too_many_groups(most: int) -> LimitError:
@@ -234,11 +235,11 @@ def _values(batch: pa.RecordBatch) -> np.ndarray | None:
 
 def _with_counts(items: Spool, table: OccurrenceTable, workspace: Workspace) -> Spool:
     """The items with one more column, in one scan of the table for each set of counters."""
-    counters, turn = workspace.budget() // 4 // 8, threading.Lock()
+    counters, turn = shares.Ranking.item_counters.of(workspace.budget()) // 8, threading.Lock()
     counted = Spool(
         items.schema.append(pa.field("count", pa.int64())),
         workspace.scratch,
-        workspace.budget() // 32,
+        shares.Ranking.item_names.of(workspace.budget()),
     )
 
     def count(first: int, counts: np.ndarray, chunk: int) -> None:

@@ -20,6 +20,7 @@ from sqlmine.baskets.table import OccurrenceTable
 from sqlmine.counter import HolderTotals, Members, band_of
 from sqlmine.mined import Catalog
 from sqlmine.options.values import MIB
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import to_numpy
 from sqlmine.runtime.workspace import Workspace
 
@@ -113,7 +114,10 @@ class KernelCounter:
     def _recoded(self, bands: int) -> list[OccurrenceTable]:
         workspace, raw, recode = self._workspace, self._raw.table, self._ranking[0]
         budget = workspace.budget()
-        tables = [OccurrenceTable(workspace.scratch, budget // 8 // bands) for _ in range(bands)]
+        tables = [
+            OccurrenceTable(workspace.scratch, shares.Counting.baskets.of(budget) // bands)
+            for _ in range(bands)
+        ]
 
         def divide(stretch: range) -> None:
             rows = raw.read(stretch)
@@ -127,6 +131,9 @@ class KernelCounter:
                     table.append(recode(rows, chosen))
 
         # Each band's share of a stretch must still be worth a file.
-        size = min((2 if bands == 1 else 16) * MIB, budget // 16 // workspace.threads)
+        size = min(
+            (2 if bands == 1 else 16) * MIB,
+            shares.Counting.stretches.of(budget) // workspace.threads,
+        )
         workspace.each(divide, raw.stretches(size))
         return tables

@@ -17,6 +17,7 @@ from sqlmine.derive.associations.holders import with_holder_totals
 from sqlmine.derive.associations.itemsets import Tested, untested
 from sqlmine.derive.associations.part_of import with_part_of
 from sqlmine.mined import Catalog, Miner
+from sqlmine.runtime import shares
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -32,10 +33,15 @@ def find_associations(itemsets: Spool, miner: Miner, workspace: Workspace) -> Sp
     prepare_kernels(workspace.progress)
     catalog, budget = miner.catalog, workspace.budget()
     required = required_evidence(catalog)
-    passed, kept = (Spool(pa.schema([]), workspace.scratch, budget // 32) for _ in range(2))
+    passed, kept = (
+        Spool(pa.schema([]), workspace.scratch, shares.Deriving.candidates.of(budget))
+        for _ in range(2)
+    )
     with closing(miner.counter()) as counter:
-        parts = BandCounts(counter, len(catalog.count), catalog.bands, budget // 2)
-        for wave in untested(itemsets, 2, budget // 32):
+        parts = BandCounts(
+            counter, len(catalog.count), catalog.bands, shares.Deriving.counts.of(budget)
+        )
+        for wave in untested(itemsets, 2, shares.Deriving.wave.of(budget)):
             tested = sum(len(each.count) for each in wave)
             for round_ in range(_ROUNDS):
                 _try_splits(wave, round_, parts, catalog)

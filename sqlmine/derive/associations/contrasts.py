@@ -16,6 +16,7 @@ from sqlmine.derive.associations.evidence import BandRows, required_evidence, we
 from sqlmine.derive.associations.holders import with_holder_totals
 from sqlmine.derive.associations.itemsets import Tested, untested
 from sqlmine.mined import Miner
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import to_arrow
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.spool import Spool
@@ -29,7 +30,10 @@ def find_contrasts(itemsets: Spool, miner: Miner, workspace: Workspace) -> Spool
     prepare_kernels(workspace.progress)
     catalog, budget = miner.catalog, workspace.budget()
     required, everywhere = required_evidence(catalog), catalog.baskets_by_band.sum(0, keepdims=True)
-    passed, kept = (Spool(pa.schema([]), workspace.scratch, budget // 32) for _ in range(2))
+    passed, kept = (
+        Spool(pa.schema([]), workspace.scratch, shares.Deriving.candidates.of(budget))
+        for _ in range(2)
+    )
     # An item has a code in each group, and is one member in the whole source.
     member_of, firsts = Dictionary(len(catalog.items) + 1).encode(fingerprint(catalog.items))
     waiting: list[tuple[Tested, np.ndarray]] = []
@@ -48,9 +52,9 @@ def find_contrasts(itemsets: Spool, miner: Miner, workspace: Workspace) -> Spool
         waiting.clear()
 
     with closing(miner.counter(Members(catalog.items.take(to_arrow(firsts)), None))) as counter:
-        counts = BandCounts(counter, len(firsts), catalog.bands, budget // 2)
+        counts = BandCounts(counter, len(firsts), catalog.bands, shares.Deriving.counts.of(budget))
         at_once = counts.capacity // 4
-        for wave in untested(itemsets, 1, budget // 32):
+        for wave in untested(itemsets, 1, shares.Deriving.wave.of(budget)):
             for whole in wave:
                 for start in range(0, len(whole.count), at_once):
                     if counts.room < at_once:

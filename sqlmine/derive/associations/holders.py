@@ -6,6 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from sqlmine.counter import ItemsetCounter
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
@@ -17,7 +18,7 @@ def with_holder_totals(
 ) -> Iterator[pa.RecordBatch]:
     """Adds `customers` and `value`, and drops what too few customers stand behind."""
     options = workspace.options
-    for batch in joined_to(workspace.budget() // 32, found, pa.concat_batches):
+    for batch in joined_to(shares.Deriving.wave.of(workspace.budget()), found, pa.concat_batches):
         customers, values = pa.nulls(len(batch), pa.int64()), pa.nulls(len(batch), pa.float64())
         evidence = to_numpy(batch["evidence"], np.float64)
         if options.customer or options.value:

@@ -9,6 +9,7 @@ import pyarrow.compute as pc
 from sqlmine.baskets.dictionary import Index
 from sqlmine.baskets.fingerprints import Fingerprints
 from sqlmine.derive.associations.itemsets import SetFingerprints, by_size
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import to_arrow, to_numpy
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
@@ -22,8 +23,8 @@ def with_part_of(associations: Spool, codes: int, workspace: Workspace) -> Spool
     """Adds `part_of`: of the larger associations that hold one in at least half of its baskets,
     the id of that with the most evidence."""
     fingerprints, budget = SetFingerprints(codes), workspace.budget()
-    folded = Spool(associations.schema, workspace.scratch, budget // 16)
-    for parts in joined_to(budget // 16, associations, pa.concat_batches):
+    folded = Spool(associations.schema, workspace.scratch, shares.Deriving.found.of(budget))
+    for parts in joined_to(shares.Deriving.candidates.of(budget), associations, pa.concat_batches):
         prints = np.empty((2, len(parts)), np.int64)
         for rows, sets in by_size(parts["codes"], 2):
             prints[:, rows] = fingerprints(sets)

@@ -14,6 +14,7 @@ from sqlmine.miners.lcm.kernels.frames import FRAME, OPTIONAL, SEARCH
 from sqlmine.miners.lcm.kernels.search import CUBES_FULL, DONE, OUT_OF_WORDS, resume_search
 from sqlmine.miners.lcm.kernels.sparse import SPARSEST_BITMAPS
 from sqlmine.miners.lcm.task import Goal, Task
+from sqlmine.runtime import shares
 from sqlmine.runtime.workspace import Workspace
 
 _CUBE_WORDS = 2**18
@@ -29,12 +30,13 @@ def sparse_bytes(rows: int, items: Any, by_root: bool) -> Any:
 
 def search_budget(workspace: Workspace) -> int:
     """The rest of the memory is for the itemsets that the search produces."""
-    return workspace.budget() * 3 // 4
+    return shares.Mining.search.of(workspace.budget())
 
 
 def fits(task: Task, budget: int, threads: int) -> bool:
     return fits_dense(task, budget, threads) or (
-        sparse_bytes(task.table.rows, task.table.items, task.by_root) <= budget // 2
+        sparse_bytes(task.table.rows, task.table.items, task.by_root)
+        <= shares.Searching.sparse_rows.of(budget)
     )
 
 

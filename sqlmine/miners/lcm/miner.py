@@ -19,6 +19,7 @@ from sqlmine.miners.lcm.output import Output, size_limits
 from sqlmine.miners.lcm.solve import solve
 from sqlmine.miners.lcm.task import Goal, Task
 from sqlmine.miners.lcm.top_k import find_top_k
+from sqlmine.runtime import shares
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 
@@ -100,7 +101,7 @@ class Lcm:
     def _with_required_items(self, task: Task, goal: Goal) -> Task:
         """Keep the baskets that hold them all. A group's last item then owns all its itemsets."""
         required, workspace = self._baskets.required, self._workspace
-        table = OccurrenceTable(workspace.scratch, workspace.budget() // 8)
+        table = OccurrenceTable(workspace.scratch, shares.Mining.candidates.of(workspace.budget()))
         counts = np.zeros(len(required), np.int64)
         for rows in task.table if self._baskets.required_count <= goal.max_size else ():
             workspace.check()

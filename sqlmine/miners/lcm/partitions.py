@@ -26,11 +26,13 @@ from sqlmine.miners.lcm.loners import split_off_loners
 from sqlmine.miners.lcm.pairs import Pairs, frequent_pairs, may_be_frequent
 from sqlmine.miners.lcm.task import Goal, Task
 from sqlmine.options.values import MIB
+from sqlmine.runtime import shares
 from sqlmine.runtime.intrinsics import indexes, span
 from sqlmine.runtime.jit import Int32s, inline, kernel
 from sqlmine.runtime.workspace import Workspace
 
 _MOST_PARTITIONS = 64  # of one split; more would make the files too small
+_FILL = 0.8  # of what fits, since the sizes of partitions are estimates
 _LARGEST_STRETCH = 24 * MIB
 _WORTH_SPLITTING = 0.7  # the most of the items that may be left when the loners are out
 # The shares of a task's progress: counting pairs, writing partitions, and mining them.
@@ -47,7 +49,7 @@ def partition(
     table, first_of_group = task.table, np.searchsorted(task.groups, task.groups)
     least = int(goal.min_count[task.groups[task.roots]].min())
     counting = replace(task, share=task.share * _COUNTING * (not optional))
-    pairs = frequent_pairs(counting, least, workspace, budget // 2)
+    pairs = frequent_pairs(counting, least, workspace, shares.Partitioning.pair_counters.of(budget))
     # Closed and maximal sets need the loners in other roots' rows too.
     left = 1.0
     if goal.target == ALL:
@@ -75,7 +77,7 @@ def partition(
             write_projections(rows, occurrences, part, pairs, goal.target, workspace)
         workspace.progress.advance(share)
 
-    stretch = min(budget // 16 // workspace.threads, _LARGEST_STRETCH)
+    stretch = min(shares.Partitioning.stretches.of(budget) // workspace.threads, _LARGEST_STRETCH)
     workspace.each(write, table.stretches(stretch))
     return parts
 
@@ -116,20 +118,28 @@ def repartition(task: Task, workspace: Workspace, budget: int) -> list[Task]:
             own = (owners >= part.roots[0]) & (owners <= part.roots[-1])
             part.table.append(select_rows(rows, own))
 
-    size = min(budget // 8 // workspace.threads, _LARGEST_STRETCH)
+    size = min(shares.Partitioning.stretches.of(budget) // workspace.threads, _LARGEST_STRETCH)
     workspace.each(route, task.table.stretches(size))
     return parts
 
 
 def _divide(task: Task, sizes: np.ndarray, workspace: Workspace, budget: int) -> list[Task]:
     """Empty partitions for runs of roots of about equal size; at least two, given two roots."""
-    count = int(np.clip(np.ceil(sizes.sum() / (budget * 0.4)), 2, _MOST_PARTITIONS))
+    count = int(
+        np.clip(
+            np.ceil(sizes.sum() / (_FILL * shares.Searching.sparse_rows.of(budget))),
+            2,
+            _MOST_PARTITIONS,
+        )
+    )
     cuts = np.searchsorted(np.cumsum(sizes), np.arange(1, count) * (sizes.sum() / count))
     runs = np.split(task.roots, np.unique(np.clip(cuts, 1, None)))
     return [
         replace(
             task,
-            table=OccurrenceTable(workspace.scratch, budget // 4 // len(runs)),
+            table=OccurrenceTable(
+                workspace.scratch, shares.Partitioning.partitions.of(budget) // len(runs)
+            ),
             roots=roots,
             share=task.share_of(roots),
             by_root=True,

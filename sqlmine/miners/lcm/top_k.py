@@ -11,6 +11,7 @@ from sqlmine.miners.lcm.kernels.frames import MAXIMAL
 from sqlmine.miners.lcm.solve import solve
 from sqlmine.miners.lcm.task import Goal, Task
 from sqlmine.options.values import LARGEST_COUNT
+from sqlmine.runtime import shares
 from sqlmine.runtime.batching import ranges_within
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.top_k import TopKThreshold
@@ -36,7 +37,7 @@ def find_top_k(task: Task, goal: Goal, catalog: Catalog, k: int, workspace: Work
     while open_groups.any():
         workspace.phase("finding the top-k threshold", 1)
         min_count = np.where(open_groups, guess, LARGEST_COUNT)
-        room = 0 if top.cubes is None else workspace.budget() // 16
+        room = 0 if top.cubes is None else shares.Mining.candidates.of(workspace.budget())
         found = _Collector(goal, catalog, k, min_count if moving else min_count.copy(), room)
         for _ in solve(
             task, replace(goal, min_count=min_count, found=found.add, eager=moving), workspace

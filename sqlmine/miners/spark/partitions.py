@@ -20,6 +20,7 @@ from sqlmine.miners.lcm.task import Goal, Task
 from sqlmine.miners.spark.census import SOURCE_CHANGED
 from sqlmine.miners.spark.stages import Message, in_slices, task_number
 from sqlmine.options.values import MIB
+from sqlmine.runtime import shares
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
 
@@ -42,7 +43,7 @@ class Plan:
 
     def task(self, shard: Iterable[Rows], workspace: Workspace) -> tuple[Task, Goal, Spool]:
         """The whole search over these rows, and the spool that gets its itemsets."""
-        found = Spool(ITEMSETS, workspace.scratch, workspace.budget() // 16)
+        found = Spool(ITEMSETS, workspace.scratch, shares.Mining.candidates.of(workspace.budget()))
         miner = self.miner(shard, workspace)
         goal = miner.goal(Output(self.catalog, found.append, workspace).add)
         return miner.whole_task(goal), goal, found
@@ -76,11 +77,13 @@ def project_shard(
     no_rows = replace(task, table=OccurrenceTable(workspace.scratch))
     pairs = Pairs(count_pairs(no_rows, workspace, plan.counter_bytes)[0], bits.copy())
     budget = workspace.budget()
-    for stretch in task.table.stretches(min(budget // 16, _LARGEST_STRETCH)):
+    for stretch in task.table.stretches(
+        min(shares.Partitioning.stretches.of(budget), _LARGEST_STRETCH)
+    ):
         rows = task.table.read(stretch)
         occurrences = occurrences_of(rows, len(task.labels))
         for partition in range(min(partitions, len(task.roots))):
-            table = OccurrenceTable(workspace.scratch, budget // 8)
+            table = OccurrenceTable(workspace.scratch, shares.Partitioning.partitions.of(budget))
             part = replace(task, table=table, roots=roots_of(task, partition, partitions))
             write_projections(rows, occurrences, part, pairs, goal.target, workspace)
             yield from (Message(partition, chunk, len(chunk.weights)) for chunk in table)
@@ -93,7 +96,9 @@ def mine_partition(
     """The itemsets that the partition's roots own, labelled with a group that has some of them."""
     whole, goal, found = plan.task((), workspace)
     roots = roots_of(whole, task_number(), partitions)
-    table = OccurrenceTable(workspace.scratch, workspace.budget() // 8)
+    table = OccurrenceTable(
+        workspace.scratch, shares.Partitioning.partitions.of(workspace.budget())
+    )
     received = np.zeros(len(whole.labels), np.int64)
     missing = plan.catalog.count[whole.labels[task_number() :: partitions] >> 1]
     for chunk in chunks:

@@ -23,6 +23,7 @@ from sqlmine.mined import Intake, Needs
 from sqlmine.miners.spark.inputs import Input, Share, read_share
 from sqlmine.miners.spark.stages import Cluster, Message, by_hash
 from sqlmine.options.values import MIB
+from sqlmine.runtime import shares
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -75,7 +76,7 @@ def _route(
 ) -> Iterator[Message]:
     key = source.group_columns + source.basket_columns
     # With many shards, rows wait until there are enough for a message to each.
-    enough = min(shards * _BYTES_PER_RECEIVER, workspace.budget() // 16)
+    enough = min(shards * _BYTES_PER_RECEIVER, shares.Reading.details.of(workspace.budget()))
     pieces = read_share(share, source, batches, workspace)
     for batch in joined_to(enough, pieces, pa.concat_batches):
         yield from by_columns(batch, key, shards)
@@ -119,8 +120,9 @@ def restored(messages: Iterator[Any], workspace: Workspace) -> RawBaskets:
     """A shard's baskets as its task had read them."""
     summary: Summary = next(messages)
     scratch, budget = workspace.scratch, workspace.budget()
-    table, detailed = OccurrenceTable(scratch, budget // 8), Spool(DETAILED, scratch, budget // 16)
-    items = Spool(pa.schema([]), scratch, budget // 32)
+    table = OccurrenceTable(scratch, shares.Reading.baskets.of(budget))
+    detailed = Spool(DETAILED, scratch, shares.Reading.details.of(budget))
+    items = Spool(pa.schema([]), scratch, shares.Reading.item_names.of(budget))
     for body in messages:
         (
             table if isinstance(body, Rows) else detailed if body.schema == DETAILED else items

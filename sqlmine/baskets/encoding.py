@@ -133,7 +133,7 @@ def build_catalog(
 
 
 def distinct_items(items: Spool, workspace: Workspace) -> int:
-    """How many different items occur, in whichever groups. It takes a pass for each part that fits."""
+    """How many different items occur, in whichever groups: a pass for each part that fits."""
     room = shares.Ranking.item_counters.of(workspace.budget())
     parts, total = items.rows * BYTES_PER_ENTRY // room + 1, 0
     for part in range(parts):

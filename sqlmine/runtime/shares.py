@@ -1,6 +1,6 @@
 """How each phase of a run divides its memory.
 
-A phase asks `Workspace.budget()` for the bytes that are free when it starts. A class below lists the
+A phase asks `Workspace.budget()` for the bytes that are free at its start. A class below lists the
 shares of those that it may hold at the same time, and a test checks that they add up to at most 1.
 """
 

@@ -9,13 +9,13 @@ import pyarrow.csv
 from sqlmine.runtime.text import as_text, is_list, is_number, unpadded
 
 # A spreadsheet computes a cell that starts like this, unless an apostrophe comes first.
-_FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
+FORMULA = r"^(\s*[=+\-@＝＋－＠]|[\t\r\n])"
 _AS_TEXT = r"'\1"
 
 
 def csv_header(schema: pa.Schema) -> bytes:
     names = (
-        '"' + re.sub(_FORMULA, _AS_TEXT, name).replace('"', '""') + '"' for name in schema.names
+        '"' + re.sub(FORMULA, _AS_TEXT, name).replace('"', '""') + '"' for name in schema.names
     )
     return (",".join(names) + "\n").encode()
 
@@ -32,4 +32,4 @@ def _cells(column: pa.Array) -> pa.Array:
         return unpadded(column)
     if is_list(column.type):
         return as_text(column)  # starts with a bracket
-    return pc.replace_substring_regex(as_text(column), _FORMULA, _AS_TEXT)
+    return pc.replace_substring_regex(as_text(column), FORMULA, _AS_TEXT)

@@ -13,7 +13,7 @@ from sqlmine.engines import Steps, quote
 from sqlmine.errors import InputError
 from sqlmine.options import flag
 from sqlmine.options.keywords import MineOptions, options_in
-from sqlmine.runtime.spreadsheet import _FORMULA
+from sqlmine.runtime.spreadsheet import FORMULA
 
 _MOST_ROWS = 200_000  # of groups, of items and of partners; more would slow the page's opening
 _PARTNERS = 20  # of each item
@@ -117,7 +117,7 @@ class Contents:
             "chosen": bool(self._session.group),
             "most_rows": _MOST_ROWS,
             "most_partners": _PARTNERS,
-            "formula": _FORMULA,
+            "formula": FORMULA,
         }
 
     def _write(self, kind: str, step: str, **fragments: object) -> None:

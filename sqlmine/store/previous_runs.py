@@ -7,13 +7,12 @@ from dataclasses import dataclass
 import pyarrow as pa
 
 from sqlmine.engines import quote
+from sqlmine.runtime import shares
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 from sqlmine.store.relations import SIDES
 from sqlmine.store.run import Run
 from sqlmine.store.run_log import RunLog
-
-_READING_SHARE = 0.15
 
 
 @dataclass
@@ -26,7 +25,7 @@ class PreviousRuns:
     @contextmanager
     def reading(self, source: Source) -> Iterator[PreviousRows]:
         with self.open_log() as schema:
-            schema.database.rebudget(_READING_SHARE)
+            schema.database.rebudget(shares.Recounting.earlier_results)
             yield PreviousRows(schema, self.runs, source)
 
 

@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from sqlmine.analysis.session import ResultSession
 from sqlmine.errors import LimitError
+from sqlmine.runtime import shares
 from sqlmine.runtime.text import as_text, is_list
 
 _BYTES_PER_NAME = 200  # beside its letters
@@ -36,7 +37,7 @@ class PageData:
     def __init__(self, file: IO[bytes], session: ResultSession) -> None:
         self._file, self._group_names = file, session.result.group_names
         self._positions: dict[str, dict[Hashable, int]] = {"names": {}, "keys": {}}
-        self._room = session.workspace.budget() // 4
+        self._room = shares.Answering.rows.of(session.workspace.budget())
 
     def write(self, kind: str, content: Any) -> int:
         line = json.dumps([kind, content], separators=(",", ":"), default=str)

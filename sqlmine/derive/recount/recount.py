@@ -11,6 +11,7 @@ from sqlmine.engines import work_database
 from sqlmine.errors import BusyError, LimitError
 from sqlmine.mined import RULES, Mined, Miner
 from sqlmine.options import deciding_options
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import to_arrow, to_lists, to_numpy
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
@@ -20,7 +21,6 @@ from sqlmine.store.previous_runs import PreviousRuns
 from sqlmine.store.relations import GONE_KINDS, SIDES
 from sqlmine.store.run import Run
 
-_COUNTING_SHARE = 0.6
 _ROWS_AT_ONCE = 2**15
 _BYTES_PER_LISTED_BYTE = 48  # while rows are counted: a rule's items thrice, and NumPy's copies
 # When options have changed, a run counts no more than this many rows, or as many as it found.
@@ -56,7 +56,7 @@ def recount_vanished(
                         workspace,
                     )
         if source.query:  # it may be the same DuckDB file, which reading has cramped
-            source.query.database.rebudget(_COUNTING_SHARE)
+            source.query.database.rebudget(shares.Recounting.joining)
         excluded = number(source.typed_items(workspace.options.exclude_item, "exclude_item"))
         return _count(vanished, number.items, excluded, miner, workspace)
     # Two types of item may be stored alike, and an earlier item then not fit today's.
@@ -83,7 +83,7 @@ def _count(
     """Itemsets and rules are counted together, since each batch costs a pass over the baskets."""
     catalog = miner.catalog
     gone = {
-        kind: Spool(pa.schema([]), workspace.scratch, workspace.budget() // 32)
+        kind: Spool(pa.schema([]), workspace.scratch, shares.Recounting.gone.of(workspace.budget()))
         for kind in GONE_KINDS
     }
     baskets = np.append(catalog.baskets, 0)  # for the groups that have gone

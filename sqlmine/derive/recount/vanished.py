@@ -13,6 +13,7 @@ import pyarrow.compute as pc
 
 from sqlmine.engines.duckdb.database import DuckDB
 from sqlmine.mined import CODES, Catalog
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import from_lists, to_arrow, to_lists, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -20,7 +21,6 @@ from sqlmine.sources.batches import list_offsets
 from sqlmine.store.relations import SIDES
 
 _SUMS = [("low", pa.int64()), ("high", pa.int64())]
-_DATABASE_SHARE = 0.6  # the rest is for reading the earlier runs, and for batches on their way
 
 Lists = tuple[np.ndarray, np.ndarray]  # offsets from 0, and values
 
@@ -89,7 +89,7 @@ def find_vanished(
         database.registered("sqlmine_earlier", _reader([*shown, *_SUMS], earlier_columns())),
         database.registered("sqlmine_groups", all_groups),
     ):
-        database.rebudget(_DATABASE_SHARE)
+        database.rebudget(shares.Recounting.joining)
         # DuckDB takes a stream for a tiny table, and might hash the wide side.
         database.execute("SET disabled_optimizers = 'join_order,build_side_probe_side'")
         matches = (f"group_{at} IS NOT DISTINCT FROM key_{at}" for at in range(len(groups)))
@@ -101,7 +101,9 @@ def find_vanished(
             same_group=" AND ".join(matches) or "true",
         )
         rows = database.stream(query)
-        vanished = Spool(rows.schema, workspace.scratch, workspace.budget() // 32)
+        vanished = Spool(
+            rows.schema, workspace.scratch, shares.Recounting.gone.of(workspace.budget())
+        )
         for batch in rows:
             vanished.append(batch)
     return vanished

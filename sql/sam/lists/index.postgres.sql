@@ -1,2 +1,2 @@
--- Lets `count` read the rows of one prefix. They lie together, so this is quick to build.
+-- Lets `by_prefix` read the rows of one prefix. They lie together, so this is quick to build.
 CREATE INDEX IF NOT EXISTS {name}_by_prefix ON {table} (prefix)

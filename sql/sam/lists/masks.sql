@@ -6,4 +6,3 @@ SELECT prefix, common, {sums}, CAST(count(*) AS {whole}) AS copies
 FROM {databases} AS databases
 GROUP BY prefix, common
        , factor  -- if approximate
-ORDER BY prefix  -- if indexed

@@ -1,10 +1,11 @@
 """One level of the search: prefixes of one size, with their conditional databases."""
 
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from sqlmine.miners.sam.work import Work
+from sqlmine.miners.sam.work import Work, where
 
 MASK_BITS = 63  # of a bigint, without its sign
 _LANES = [0xFF << shift & (2**MASK_BITS - 1) for shift in range(0, MASK_BITS, 8)]
@@ -34,7 +35,10 @@ class Level:
         """Find each prefix's frequent extensions."""
         work.drop(self.masks, self.extensions)
         if self.in_lists:
-            self.masks = work.create("lists/masks", databases=self.databases)
+            masks = work.subquery("lists/masks", databases=self.databases)
+            if not self.known_counts:
+                masks = work.by_prefix(masks, self.prefixes, self.databases)
+            self.masks = work.store("masks", masks)
         counts = self.known_counts or self._counts(work)
         self.extensions = work.create("extensions", counts=counts, **vars(self))
         self.branch(work)
@@ -71,19 +75,19 @@ class Level:
     def _counts(self, work: Work) -> str:
         """A subquery of each item's count under each prefix."""
         step = "approximate/count" if self.insertable else "count"
+        count = partial(work.subquery, step, rows=self.masks or self.databases, **vars(self))
         if not self.masks:
-            cells, row_count = each_bit(work, self.databases, "items", self.bits), "count(*)"
-        else:
-            cells = each_item(work, self.databases, self.masks)
-            # Where every basket weighs 1, one sum serves for both.
-            ones = not (work.shared["weighted"] or self.insertable)
-            row_count = "sum(weight)" if ones else "sum(copies)"
-            if work.shared["indexed"] and not self.insertable:
-                work.index(self.databases)
-                work.index(self.masks)
-                step = "lists/count"
-        rows = self.masks or self.databases
-        return work.subquery(step, cells=cells, row_count=row_count, rows=rows, **vars(self))
+            cells = each_bit(work, self.databases, "items", self.bits)
+            return count(cells=cells, row_count="count(*)")
+        if self.insertable:
+            return count(cells=each_item(work, self.databases, self.masks), row_count="sum(copies)")
+        # Where every basket weighs 1, one sum serves for both.
+        count = partial(
+            count, row_count=f"sum({'copies' if work.shared['weighted'] else 'weight'})"
+        )
+        rare = count(cells=each_item(work, self.databases, self.masks, common=False))
+        common = count(cells=each_item(work, where(self.databases, "false"), self.masks))
+        return f"({work.by_prefix(rare, self.prefixes, self.databases)} UNION ALL {common})"
 
 
 def each_item(work: Work, databases: str, masks: str | None = None, *, common: bool = True) -> str:

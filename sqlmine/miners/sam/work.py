@@ -36,9 +36,12 @@ class Work(Steps):
                 return super().create(step, **given)
         return super().create(step, **given)
 
-    def index(self, table: str) -> None:
-        """Index a table by prefix, in a database that counts one prefix at a time."""
+    def by_prefix(self, grouped: str, prefixes: str, table: str) -> str:
+        """A subquery that groups this table by prefix, as the database does that best."""
+        if not self.shared["indexed"]:
+            return grouped
         self.execute(self.select("lists/index", table=table, name=table.rpartition(".")[2]))
+        return self.subquery("lists/by_prefix", grouped_rows=grouped, prefixes=prefixes)
 
 
 @contextmanager

@@ -70,6 +70,7 @@ def cramp(monkeypatch, rng):
     monkeypatch.setattr(rounds, "batch_cells", lambda workspace: cells)
     monkeypatch.setattr(mask_rounds, "FINISHING_ITEMS", rng.choice([0, 2, 8]))
     monkeypatch.setattr(encoding, "batch_cells", lambda workspace: rng.choice([100, 10**6]))
+    monkeypatch.setattr(list_rounds, "_CELLS_THAT_REPAY_ROUNDS", rng.choice([0, 10**6]))
     monkeypatch.setattr(list_rounds, "_LONG_BASKET", rng.choice([0, 32]))
 
 

@@ -3,8 +3,8 @@
 -- Writes: the children's databases: the rows that hold a child's last item, from that item on. Closed
 --         and maximal itemsets need the passed items too, and a required item passes none.
 SELECT children.prefix, basket,
-       rare,  -- if whole_rows
-       rare[array_position(rare, lead) + 1:] AS rare,  -- if not whole_rows
+       rare,  -- if condensed or required
+       rare[array_position(rare, lead) + 1:] AS rare,  -- if not condensed and not required
        common, weight
      , factor, exact  -- if approximate
 FROM {cells} AS cells

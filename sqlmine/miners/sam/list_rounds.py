@@ -6,6 +6,7 @@ from sqlmine.miners.sam.rounds import Round, Rounds
 from sqlmine.miners.sam.work import Work, where
 
 _LIST_CELLS_PER_CELL = 2  # of a batch, since a list takes less room than rows
+_CELLS_THAT_REPAY_ROUNDS = 2**19
 _LONG_BASKET = 32
 
 
@@ -17,24 +18,33 @@ def list_round(rounds: Rounds, level: Level) -> Round:
     if rounds.may_grow(level):
         bits = 0 if rounds.children_are_leaves(level) else work.shared["mask_bits"]
         # Closed and maximal itemsets need all passed items, so there masks hold all or none.
-        partly = bits and rounds.options.target == "all"
+        partly = bool(bits) and rounds.options.target == "all" and _common_items_weigh(work, level)
         growing = work.subquery("lists/share", branches=level.branches, bits=bits, partly=partly)
         if work.has_rows(packed := where(growing, "packed")):
             yield _go_on_as_masks(rounds, level, packed)
         work.drop(level.masks)
         if work.has_rows(others := where(growing, "NOT fits")):
-            yield _go_on_as_lists(rounds, level, others)
+            yield _go_on_as_lists(rounds, level, others, common=not partly)
     work.drop(level.masks, level.extensions, level.branches, pruned)
 
 
-def split(work: Work, databases: str, children: str, *, required: bool = False) -> str:
-    """The databases of these children, made from their parents'."""
+def split(
+    work: Work, databases: str, children: str, *, common: bool, required: bool = False
+) -> str:
+    """The databases of these children, which may end in `common` items, from their parents'."""
     tables = {"databases": _rows_of(databases, children, "parent"), "children": children}
     if work.shared["approximate"]:
         tables["insertions"] = work.select("approximate/insertions", **tables)
-    whole = required or bool(work.shared["condensed"])  # or common items have gone on as masks
-    cells = each_item(work, tables["databases"], common=whole)
-    return work.create("lists/split", cells=cells, whole_rows=whole, **tables)
+    cells = each_item(work, tables["databases"], common=common)
+    return work.create("lists/split", cells=cells, required=required, **tables)
+
+
+def _common_items_weigh(work: Work, level: Level) -> bool:
+    """Whether they make up most cells or many, so that rounds for them alone will pay."""
+    common, cells = work.numbers(
+        f"SELECT sum(CASE WHEN item >= 0 THEN cells END), sum(cells) FROM {level.extensions}"
+    )
+    return 3 * common >= 2 * cells or common >= _CELLS_THAT_REPAY_ROUNDS
 
 
 def _go_on_as_masks(rounds: Rounds, level: Level, branches: str) -> Round:
@@ -49,7 +59,7 @@ def _go_on_as_masks(rounds: Rounds, level: Level, branches: str) -> Round:
     work.drop(packed)
 
 
-def _go_on_as_lists(rounds: Rounds, level: Level, branches: str) -> Round:
+def _go_on_as_lists(rounds: Rounds, level: Level, branches: str, *, common: bool) -> Round:
     work, options, leaves = rounds.work, rounds.options, rounds.children_are_leaves(level)
     children = work.create(
         "children", in_lists=True, extensions=level.extensions, branches=branches
@@ -65,7 +75,9 @@ def _go_on_as_lists(rounds: Rounds, level: Level, branches: str) -> Round:
     inherited = where(level.extensions, "NOT perfect")
     for batch in rounds.batches(children, "prefix", cells // _LIST_CELLS_PER_CELL + 1):
         prefixes = work.store("prefixes", batch)
-        below = Level(True, level.size + 1, prefixes, split(work, databases, prefixes))
+        below = Level(
+            True, level.size + 1, prefixes, split(work, databases, prefixes, common=common)
+        )
         below.inherited, made = inherited, below.databases
         below.insertable = rounds.insertable(level, where(prefixes, str(not leaves)))
         yield list_round(rounds, below)

@@ -47,6 +47,6 @@ class Search:
         for position in range(self._encoded.required_items):
             named = where(self._encoded.required, f"position = {position}")
             before, children = databases, work.subquery("lists/require", named=named)
-            databases = split(work, before, children, required=True)
+            databases = split(work, before, children, common=True, required=True)
             work.drop(before if position else None)
         return databases

@@ -2,10 +2,9 @@
 
 import os
 import re
-import secrets
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from datetime import timedelta
 from fnmatch import fnmatchcase
@@ -27,7 +26,7 @@ REQUESTS_AHEAD = 16  # small ones, such as those for footers
 _URL = re.compile(r"(s3a?|gs|abfss?)://([^/]*)/?(.*)", re.DOTALL)
 _SECRET_VARIABLE = re.compile(r"(AWS|AZURE|GOOGLE|PYICEBERG)_.*(KEY|SECRET|TOKEN|CREDENTIAL)")
 _DENIED = re.compile(r"(?i)(ACCESS|PERMISSION)_DENIED|status 403|not authorized")
-_SEVERAL_PARTS = range(8 * MIB, 5 * 2**30)  # sizes that go up in parts, and that S3 can copy
+_UPLOAD_BYTES = 20 * MIB
 
 
 def is_remote(location: object) -> bool:
@@ -100,21 +99,20 @@ class Remote:
 
     def upload(self, file: Path) -> None:
         """Replace the object, which readers see either whole or not at all."""
-        # Arrow completes an upload in parts even after an error, so that goes to a draft first.
-        folder, _, name = self.path.rpartition("/")
-        in_parts = file.stat().st_size in _SEVERAL_PARTS
-        draft = f"{folder}/.{name}.{secrets.token_hex(6)}.tmp" if in_parts else self.path
-        with reaching(self):
-            try:
-                fs.copy_files(
-                    str(file), draft, fs.LocalFileSystem(), self.filesystem, use_threads=False
-                )
-                if in_parts:
-                    self.filesystem.copy_file(draft, self.path)
-            finally:
-                if in_parts:
-                    with suppress(OSError):
-                        self.filesystem.delete_file(draft)
+
+        def send() -> None:
+            with (
+                file.open("rb") as source,
+                reaching(self),
+                self.filesystem.open_output_stream(self.path, compression=None) as target,
+            ):
+                while block := source.read(_UPLOAD_BYTES):
+                    target.write(block)
+                    target.flush()  # or a slow upload would gather in memory
+
+        # Closing completes an upload, unless a part failed. So Ctrl-C must not reach the loop.
+        with ThreadPoolExecutor(1, "sqlmine-upload") as pool:
+            pool.submit(send).result()
 
     def unlink(self) -> None:
         with reaching(self):
@@ -201,7 +199,7 @@ def _filesystem(scheme: str, authority: str) -> fs.FileSystem:
             retry_strategy=fs.AwsStandardS3RetryStrategy(
                 int(attempts) if attempts.isdecimal() else ATTEMPTS
             ),
-            background_writes=False,  # or a slow upload would gather in memory
+            background_writes=True,  # only then does a failed part stop the upload for good
             allow_delayed_open=True,  # so that a small object is one request
         )
     if scheme == "gs":

@@ -49,7 +49,7 @@ def s3_server():
 
 
 class Relay(socketserver.ThreadingTCPServer):
-    """`on_reply` is called before each piece of a reply is passed on, and may raise to cut it."""
+    """`on_request` and `on_reply` are called before each piece is passed on. Raising cuts it."""
 
     daemon_threads = True
     request_queue_size = 64
@@ -57,7 +57,7 @@ class Relay(socketserver.ThreadingTCPServer):
     def __init__(self, server_port):
         super().__init__(("127.0.0.1", 0), None)
         self.port, self._server_port = self.server_address[1], server_port
-        self.sent, self.requests, self.on_reply = 0, [], lambda: None
+        self.sent, self.on_request, self.on_reply = 0, len, lambda: None
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def finish_request(self, client, address):
@@ -73,8 +73,9 @@ class Relay(socketserver.ThreadingTCPServer):
     def _forward(self, client, server):
         with suppress(OSError):
             while data := client.recv(2**16):
-                self.requests.append(data.partition(b"\r\n")[0][:300].decode(errors="replace"))
+                self.on_request(data[:300].decode(errors="replace"))
                 server.sendall(data)
+        with suppress(OSError):
             server.shutdown(socket.SHUT_RDWR)
 
     def die_after(self, size):

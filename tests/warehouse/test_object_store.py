@@ -1,5 +1,6 @@
 """Sources and exports in a real S3 server."""
 
+import gc
 import gzip
 import io
 import random
@@ -153,17 +154,34 @@ def test_refusals(bucket):
         assert SECRET not in stderr + logged()
 
 
-def test_exports_replace_objects_but_no_input(bucket, monkeypatch):
+def test_exports_replace_objects_but_no_input(bucket):
     bucket.put("s/a.parquet", data := parquet(SALES))
     for source in ("s/a.parquet", "s", "s/*.parquet"):
         result = sqlmine.mine(bucket / source, **MINE)
         with pytest.raises(sqlmine.InputError, match="is an input"):
             sqlmine.export(result, bucket / "s/a.parquet")
     assert bucket.get("s/a.parquet") == data
-    for sizes in (range(0), range(2**30)):  # in one request, and through a draft
-        monkeypatch.setattr(object_store, "_SEVERAL_PARTS", sizes)
+    for _ in range(2):
         sqlmine.export(result, bucket / "out/i.parquet")
         assert pq.read_table(io.BytesIO(bucket.get("out/i.parquet"))).num_rows == len(naive(SALES))
     sqlmine.export(result, bucket / "out/i.csv", what="items")
     assert bucket.get("out/i.csv").count(b"\n") == 13
     assert bucket.keys() == ["out/i.csv", "out/i.parquet", "s/a.parquet"]
+
+
+def test_an_upload_that_loses_a_part_leaves_the_old_object(bucket, capfd):
+    def lose_the_second_part(request):
+        if "partNumber=2" in request:
+            raise ConnectionError
+
+    bucket.put("a.csv", b"old")
+    Path("new").write_bytes(data := b"1234567\n" * 3 * 2**20)
+    remote = object_store.Remote.at(bucket / "a.csv")
+    bucket.relay.on_request = lose_the_second_part
+    with pytest.raises(sqlmine.RunError, match="Cannot reach"):
+        remote.upload(Path("new"))
+    gc.collect()
+    assert (bucket.get("a.csv"), capfd.readouterr().err) == (b"old", "")
+    bucket.relay.on_request = len
+    remote.upload(Path("new"))
+    assert bucket.get("a.csv") == data

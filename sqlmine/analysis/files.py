@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -26,10 +27,14 @@ def replacing(
     It is refused if that is an input of the result, or is among `also_read` (see `named_inputs`).
     """
     workspace, result = session.workspace, session.result
-    inputs, read_at = [*recorded_inputs(result), *also_read], result.run.started_at.timestamp()
+
+    def check(place: Path | Remote) -> None:
+        check_replaceable(place, recorded_inputs(result), result.run.started_at.timestamp())
+        check_replaceable(place, also_read, time.time())
+
     if is_remote(given):
         remote = Remote.at(str(given))
-        check_replaceable(remote, inputs, read_at)
+        check(remote)
         with (path := workspace.scratch.path("upload")).open("wb") as file:
             yield file
         remote.upload(path)
@@ -39,7 +44,7 @@ def replacing(
         raise InputError("Files go to a path, or to an s3://, gs:// or abfs:// URL. Check --out.")
     path = (workspace.folder / Path(given).expanduser()).resolve()
     try:
-        check_replaceable(path, inputs, read_at)
+        check(path)
         draft = new_locked_file(path.parent)
     except OSError as error:
         raise InputError(f"Cannot write {given}: {error.strerror}. Pass another --out.") from None

@@ -80,7 +80,10 @@ def _configured(connection: Any, label: str, workspace: Workspace | None, *, our
     database = DuckDB(connection, label, workspace, ours=ours)
     try:
         # Or a missing table would be looked up among Python's variables.
-        database.execute("SET python_enable_replacements = false; SET enable_progress_bar = false")
+        database.execute("SET python_enable_replacements = false")
+        # In a notebook without ipywidgets the bar is off, and setting it fails.
+        if database.fetch("SELECT current_setting('enable_progress_bar')") == [(True,)]:
+            database.execute("SET enable_progress_bar = false")
         if workspace:  # for paths that the statement computes
             database.execute(f"SET file_search_path = {literal(str(workspace.folder))}")
         if workspace and ours:

@@ -138,7 +138,7 @@ def _digest(clock, path):
     import duckdb
 
     row = "basket_id::bigint, rank::bigint, item::bigint, antecedent::bigint[], count, confidence"
-    return duckdb.read_parquet(str(path)).aggregate(f"count(*), bit_xor(hash({row}))").fetchone()
+    return duckdb.read_parquet(str(path)).aggregate(f"count(*), bit_xor(hash({row}))").fetchall()
 
 
 def _transform(clock, mined, baskets, support, confidence, patience):

@@ -24,7 +24,7 @@ from sqlmine.sources.batches import list_offsets
 
 MEASURES = {"count": pa.int64(), "confidence": pa.float64(), "lift": pa.float64()}
 _CODED = pa.schema({"group": pa.int32(), "item": pa.int32(), "antecedent": CODES} | MEASURES)
-_READING_SHARE, _SORTING_SHARE = 0.2, 0.4
+_READING_SHARE, _SORTING_SHARE = 0.2, 0.35
 BYTES_PER_SORTED_RULE = 64  # of the budget; the rest of a rule spills
 
 
@@ -67,9 +67,9 @@ class RankedRules:
         groups = session.table("recommend/groups")
         self._group_numbers = Numbering([groups[name].combine_chunks() for name in self._names])
         budget = workspace.budget()
-        self.parts = Spool(_CODED, workspace.scratch, budget // 12)
-        self.trees = Spool(TREE, workspace.scratch, budget // 12)
-        coded = Spool(_CODED, workspace.scratch, budget // 12)
+        self.parts = Spool(_CODED, workspace.scratch, budget // 16)
+        self.trees = Spool(TREE, workspace.scratch, budget // 16)
+        coded = Spool(_CODED, workspace.scratch, budget // 32)
         for batch in joined_to(MIB, self._coded(session, fill), pa.concat_batches):
             coded.append(batch)
         session.database.rebudget(0)

@@ -1,9 +1,10 @@
 import os
 import random
 
+import pyarrow as pa
 import pytest
 
-from sqlmine.miners.sam import miner
+from sqlmine.miners.sam import encoding, miner
 from tests import naive, naive_approximate
 from tests.sam.support import as_lists, by_group, cramp, nearly, random_filters, random_groups
 
@@ -36,6 +37,22 @@ def test_branches_of_up_to_eight_items_are_finished(location, mask_bits, max_siz
     options = {"min_support": 0.15, "max_size": max_size}
     found, _ = by_group(location, table, group_by="store", **options)
     assert found == {(n,): naive.itemsets(baskets, **options) for n, baskets in groups.items()}
+
+
+@pytest.mark.parametrize("target", ["all", "closed"])
+def test_repeats_that_upset_the_ranks_change_no_count(location, target, monkeypatch):
+    """Repeats give infrequent items places in the mask and the lists. Baskets come in parts."""
+    monkeypatch.setattr(miner, "MASK_BITS", 3)
+    monkeypatch.setattr(encoding, "batch_cells", lambda workspace: 100)
+    rng = random.Random(0)
+    baskets = [rng.sample(range(7), rng.randint(1, 5)) for _ in range(20)]
+    baskets += [[7] * 40 + [0, 1], [8] * 9 + [2] * 9, [9] * 7 + [0]]
+    lines = [{"id": n - 9, "items": item} for n, basket in enumerate(baskets) for item in basket]
+    rng.shuffle(lines)
+    options = {"min_count": 2, "target": target}
+    found, catalog = by_group(location, pa.Table.from_pylist(lines), basket="id", **options)
+    assert found == {(): naive.itemsets([set(basket) for basket in baskets], **options)}
+    assert catalog.intake.repeated_items == 39 + 8 + 8 + 6
 
 
 @pytest.mark.parametrize("t_norm", naive_approximate.T_NORMS)

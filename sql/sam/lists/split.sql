@@ -9,5 +9,7 @@ SELECT children.prefix, basket,
      , factor, exact  -- if approximate
 FROM {cells} AS cells
 JOIN {children} AS children ON parent = cells.prefix AND lead = item
+-- A row with nothing after that item has been counted already.
+WHERE common <> 0 OR rare[array_length(rare, 1)] > lead  -- if plain and not required
 UNION ALL {insertions}  -- if approximate
 ORDER BY prefix  -- if indexed

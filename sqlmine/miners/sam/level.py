@@ -82,11 +82,10 @@ class Level:
         if self.insertable:
             return count(cells=each_item(work, self.databases, self.masks), row_count="sum(copies)")
         # Where every basket weighs 1, one sum serves for both.
-        count = partial(
-            count, row_count=f"sum({'copies' if work.shared['weighted'] else 'weight'})"
-        )
-        rare = count(cells=each_item(work, self.databases, self.masks, common=False))
-        common = count(cells=each_item(work, where(self.databases, "false"), self.masks))
+        row_count = "sum(copies)" if work.shared["weighted"] else "sum(weight)"
+        in_lists = each_item(work, self.databases, self.masks, common=False)
+        in_masks = each_item(work, where(self.databases, "false"), self.masks)
+        rare, common = (count(cells=cells, row_count=row_count) for cells in (in_lists, in_masks))
         return f"({work.by_prefix(rare, self.prefixes, self.databases)} UNION ALL {common})"
 
 

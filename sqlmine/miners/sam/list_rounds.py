@@ -75,13 +75,13 @@ def _go_on_as_lists(rounds: Rounds, level: Level, branches: str, *, common: bool
     inherited = where(level.extensions, "NOT perfect")
     for batch in rounds.batches(children, "prefix", cells // _LIST_CELLS_PER_CELL + 1):
         prefixes = work.store("prefixes", batch)
-        below = Level(
-            True, level.size + 1, prefixes, split(work, databases, prefixes, common=common)
+        own = split(work, databases, prefixes, common=common)
+        below = Level(True, level.size + 1, prefixes, own, inherited=inherited)
+        below.insertable = rounds.insertable(
+            level, where(prefixes, "false") if leaves else prefixes
         )
-        below.inherited, made = inherited, below.databases
-        below.insertable = rounds.insertable(level, where(prefixes, str(not leaves)))
         yield list_round(rounds, below)
-        work.drop(prefixes, made, below.insertable)
+        work.drop(prefixes, own, below.insertable)
     work.drop(children)
 
 

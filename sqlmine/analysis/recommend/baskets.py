@@ -18,7 +18,7 @@ from sqlmine.sources import Source
 from sqlmine.sources.batches import list_offsets
 
 _NO_ITEM = -1
-_SORTING_SHARE = 0.45
+_SORTING_SHARE = 0.35
 _ROWS_AT_ONCE = 2**17
 
 

@@ -209,7 +209,7 @@ def test_a_job_reads_only_what_may_have_changed(monkeypatch):
     assert run() == run(since="2026-01-03") == run(min_count=3) == ("done", True)
     assert run("day > $since") == ("done", True)
     by_clock = "day > $since AND day < current_date + 10000"
-    assert run(by_clock) == run(by_clock) == ("skipped", True)
+    assert [run(by_clock), run(by_clock)] == [("done", True), ("skipped", True)]
     expected = naive(SALES, lambda row: row["day"] >= THIRD and row["sku"] != "sku 1")
     assert found(sqlmine.open("s")) == expected
 

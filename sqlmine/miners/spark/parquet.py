@@ -24,7 +24,6 @@ from sqlmine.runtime.arrays import to_arrow
 from sqlmine.runtime.spool import Spool
 from sqlmine.store.decode import Decoded
 from sqlmine.store.parquet_folder import RUN_ID, Folder
-from sqlmine.store.parquet_folder import ParquetResult as ParquetResult
 from sqlmine.store.relations import ResultSchema
 
 

@@ -10,6 +10,7 @@ from sqlmine.engines import Database, Steps, quote
 from sqlmine.errors import InputError, did_you_mean
 from sqlmine.options.keywords import Location
 from sqlmine.options.values import MIB
+from sqlmine.runtime import shares
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources.items import typed_items
 from sqlmine.store import Result, open_result
@@ -86,5 +87,5 @@ def result_session(
         if not isinstance(result, Result):
             result = open_result(result, db, schema)
         with result.session(workspace) as database:
-            database.rebudget(min(0.75, _ENOUGH_MEMORY / workspace.budget()))
+            database.rebudget(min(shares.Answering.database, _ENOUGH_MEMORY / workspace.budget()))
             yield ResultSession(result, database, workspace, group or {})

@@ -15,6 +15,7 @@ from sqlmine.miners.lcm.estimating import Estimator, two_digits
 from sqlmine.options import Options
 from sqlmine.options.values import MIB, share
 from sqlmine.refusals import check_baskets
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import to_arrow
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.workspace import Workspace
@@ -80,4 +81,4 @@ def _sample_limits(lowest: Options, workspace: Workspace) -> tuple[int, int]:
         return 0, 0  # a small group or a heavy basket would be all or nothing
     if lowest.min_count and not lowest.min_support:
         return _SAMPLE_BYTES, max((lowest.min_count // _LEAST_SAMPLE_COUNT).bit_length() - 1, 0)
-    return min(_SAMPLE_BYTES, workspace.budget() // 4), 62
+    return min(_SAMPLE_BYTES, shares.Reading.baskets.of(workspace.budget())), 62

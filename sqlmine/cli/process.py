@@ -84,8 +84,6 @@ class Process:
 def _prepare() -> None:
     memory.owns_process = True
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a pool that is not used
-    # Where SciPy is installed, Numba would load its linear algebra, which no kernel uses.
-    sys.modules.setdefault("scipy", None)  # type: ignore[arg-type]
     gc.set_threshold(100_000)  # imports make many objects and little garbage
     for name in ("stdout", "stderr"):
         if getattr(sys, name) is None:  # closed by a scheduler

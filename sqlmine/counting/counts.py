@@ -2,7 +2,6 @@
 
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -42,8 +41,7 @@ def count_itemsets(
     # The size of a basket counts all of its items.
     only_items = None if options.max_basket_size else wanted.items
     needs = Needs(rare_items=True, only_items=only_items, keys=show_baskets)
-    encoding = copy(workspace)
-    encoding.options = replace(options, min_count=LARGEST_COUNT)  # so that no item is ranked
+    encoding = workspace.with_options(replace(options, min_count=LARGEST_COUNT))  # ranks no item
     with ExitStack() as stack:
         # Only SQL keeps the baskets' keys, and only it leaves the baskets on their server.
         if show_baskets or (source.query and is_url(options.db or "")):

@@ -1,6 +1,5 @@
 """The itemsets to count, from wherever they are given, in the source's own item type."""
 
-import copy
 import os
 from dataclasses import dataclass
 from typing import Any
@@ -62,8 +61,7 @@ def _read(given: Any, workspace: Workspace) -> tuple[np.ndarray, pa.Array]:
     else:
         has_columns = hasattr(given, "columns") or hasattr(given, "schema")
     layout = {"item": "items"} if has_columns else layout
-    reading = copy.copy(workspace)
-    reading.options = Options(**layout)
+    reading = workspace.with_options(Options(**layout))
     room = workspace.budget() // _BYTES_PER_MEMBER
     with open_source(given, reading) as itemsets:
         sizes, members = [np.zeros(0, np.int64)], [pa.nulls(0, itemsets.item_type)]

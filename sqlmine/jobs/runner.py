@@ -17,14 +17,13 @@ from sqlmine.jobs.mining import mine_job
 from sqlmine.options import Options
 from sqlmine.options.keywords import Location, RunOptions
 from sqlmine.options.spelling import respell
-from sqlmine.runtime import memory
+from sqlmine.runtime import memory, shares
 from sqlmine.runtime.progress import Progress
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store import Result
 lazy from sqlmine.analysis.recommend import Recommender
 
 _log = logging.getLogger("sqlmine.jobs")
-_EXPORT_SHARE = 0.4
 
 
 @dataclass
@@ -142,7 +141,7 @@ def _mine(job: Job, workspace: Workspace, fresh: bool, outcome: Outcome) -> str:
     result, relations = outcome.result, [e for e in job.exports if e.what != "recommendations"]
     if relations:
         with result.session(workspace) as database:
-            database.rebudget(_EXPORT_SHARE)
+            database.rebudget(shares.Copying.database)
             session = ResultSession(result, database, workspace, {})
             for export in relations:
                 export_rows(session, export.out, export.what, export.format)

@@ -76,11 +76,15 @@ class Recounting:
     gone = Share(1 / 32)
 
 
-class MiningInSql:
-    """SaM, where DuckDB runs in this process."""
+class EncodingInSql:
+    """SaM, while DuckDB in this process takes in a source that is read from outside."""
 
-    database = Share(0.9)
-    itemsets = Share(1 / 32)
+    database = Share(0.7)
+
+
+class MiningInSql:
+    database = Share(0.9)  # where DuckDB runs in this process
+    cubes = Share(1 / 32)
 
 
 class Answering:
@@ -88,6 +92,19 @@ class Answering:
 
     database = Share(0.75)
     rows = Share(1 / 4)
+
+
+class Copying:
+    """From a stored result to a file, or to another database."""
+
+    database = Share(0.3)
+    rows = Share(1 / 16)
+
+
+class Recommending:
+    rules_database = Share(0.2)
+    sorting = Share(0.35)  # DuckDB, for the rules and then for the baskets
+    rows = Share(1 / 16)
 
 
 class WholeRun:

@@ -1,5 +1,6 @@
 """The resources of one run."""
 
+import copy
 import errno
 import math
 import os
@@ -69,6 +70,12 @@ class Workspace:
                 f"The disk of {self.scratch.work_dir} is full. Free some space or pass another "
                 "--work-dir. Earlier results are unchanged."
             ) from None
+
+    def with_options(self, options: Options) -> Self:
+        """The same resources, for a step that reads something else than the run's own source."""
+        other = copy.copy(self)
+        other.options = options
+        return other
 
     def keep_scratch(self) -> Scratch:
         """Let the scratch files outlive a successful run, until the returned object is dropped."""

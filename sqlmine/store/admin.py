@@ -10,6 +10,7 @@ import pyarrow as pa
 
 from sqlmine.engines import Database, is_url, quote, redact_password
 from sqlmine.errors import InputError
+from sqlmine.runtime import shares
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.store import publish
 from sqlmine.store.destination import open_destination
@@ -64,7 +65,9 @@ def publish_waiting(workspace: Workspace) -> Result:
         with reading(str(file), options.schema, workspace) as log:
             [run] = kept_runs(log, options.name)
             log.database.alias(relations_of(log, run, run.outline().tables))
-            log.database.rebudget(0.4)  # the rest is for the file that it goes to
+            log.database.rebudget(
+                shares.Copying.database
+            )  # the rest is for the file that it goes to
             contents = _Unpublished(log.database, run)
             workspace.options = replace(options, keep=run.options.get("keep", options.keep))
             run = replace(run, run_id=None, store=None, status="running")

@@ -12,13 +12,13 @@ from sqlmine.analysis.recommend.trees import Baskets
 from sqlmine.baskets.fingerprints import fingerprint, nulls, row_fingerprint
 from sqlmine.engines import work_database
 from sqlmine.errors import counted
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import decoded, to_arrow, to_numpy
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 from sqlmine.sources.batches import list_offsets
 
 _NO_ITEM = -1
-_SORTING_SHARE = 0.35
 _ROWS_AT_ONCE = 2**17
 
 
@@ -88,7 +88,7 @@ class BasketReader:
         rows = pa.RecordBatchReader.from_batches(schema, map(self._one_item_a_row, self._rows()))
         query = f"SELECT * FROM unsorted ORDER BY {', '.join(self.key_schema.names)}"
         with work_database(self._workspace) as database, database.registered("unsorted", rows):
-            database.rebudget(_SORTING_SHARE)
+            database.rebudget(shares.Recommending.sorting)
             for whole in _runs(database.stream(query, batch_rows=_ROWS_AT_ONCE)):
                 if total := self._seen.pop("rows", 0):
                     self._workspace.phase("recommending", total)

@@ -20,6 +20,7 @@ from sqlmine.analysis.session import ResultSession
 from sqlmine.errors import InputError
 from sqlmine.options.keywords import Location
 from sqlmine.options.values import checked, one_of, switch, whole
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import from_lists, to_arrow
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.spool import Spool
@@ -78,7 +79,9 @@ class Recommender:
         table = OutputTable(name, self._result, workspace)
         table.check(self._given if workspace.options.db else "")
         with self.rows() as rows:
-            staged = Spool(rows.schema, workspace.scratch, workspace.budget() // 16)
+            staged = Spool(
+                rows.schema, workspace.scratch, shares.Recommending.rows.of(workspace.budget())
+            )
             for batch in rows:
                 staged.append(batch)
         table.replace(staged)

@@ -15,6 +15,7 @@ from sqlmine.baskets.fingerprints import Fingerprints, row_fingerprint
 from sqlmine.engines import work_database
 from sqlmine.mined import CODES
 from sqlmine.options.values import MIB
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import decoded, to_arrow
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
@@ -24,7 +25,6 @@ from sqlmine.sources.batches import list_offsets
 
 MEASURES = {"count": pa.int64(), "confidence": pa.float64(), "lift": pa.float64()}
 _CODED = pa.schema({"group": pa.int32(), "item": pa.int32(), "antecedent": CODES} | MEASURES)
-_READING_SHARE, _SORTING_SHARE = 0.2, 0.35
 BYTES_PER_SORTED_RULE = 64  # of the budget; the rest of a rule spills
 
 
@@ -59,7 +59,7 @@ class RankedRules:
     def __init__(self, session: ResultSession, fill: bool) -> None:
         workspace, self._names = session.workspace, session.result.group_names
         workspace.phase("reading rules", session.result.run.rules)
-        session.database.rebudget(_READING_SHARE)
+        session.database.rebudget(shares.Recommending.rules_database)
         items = session.table("recommend/items")["item"].combine_chunks()
         comparable = items.storage if isinstance(items, pa.ExtensionArray) else items
         self.items = items.take(pc.sort_indices(comparable))  # so that numbers break ties as items
@@ -116,7 +116,7 @@ def _ranked(coded: Spool, workspace: Workspace) -> Iterator[pa.RecordBatch]:
         bounds = ["({}, '{!r}'::DOUBLE, {}, {})".format(*key) for key in sample[spacing::spacing]]
     with work_database(workspace) as database:
         for start, stop in pairwise(["", *bounds, ""]):
-            database.rebudget(_SORTING_SHARE)
+            database.rebudget(shares.Recommending.sorting)
             with database.registered("coded", pa.RecordBatchReader.from_batches(_CODED, coded)):
                 query = database.sql("analysis/recommend/ranked", start=start, stop=stop)
                 yield from database.stream(query, batch_rows=8192)

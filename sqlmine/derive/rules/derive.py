@@ -19,6 +19,7 @@ from sqlmine.derive.rules.ratios import at_least
 from sqlmine.derive.rules.redundancy import RedundancyCheck
 from sqlmine.derive.rules.subsets import SubsetCounts, SubsetRequest
 from sqlmine.mined import CODES, RULES, Catalog, Sink
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import to_arrow, to_lists
 from sqlmine.runtime.jit import prepare_kernels
 from sqlmine.runtime.spool import Spool
@@ -55,7 +56,9 @@ def derive_rules(
         refuse_explosion(itemsets, may_stay, movable, catalog, counter, options)
     counts = SubsetCounts(itemsets, catalog, counter, workspace)
     search = _Search(counts, may_stay, movable, catalog, workspace)
-    rules = CappedSpool(RULES, Limit(catalog, options, candidates=False), workspace, share=8)
+    rules = CappedSpool(
+        RULES, Limit(catalog, options, candidates=False), workspace, share=shares.Deriving.found
+    )
     batches = range(len(itemsets))
     if not options.non_redundant:
         search.run(_AsSeeds(itemsets, batches), rules.append)

@@ -13,6 +13,7 @@ from sqlmine.counter import ItemsetCounter
 from sqlmine.errors import LimitError, more_than
 from sqlmine.mined import Catalog
 from sqlmine.options import Options
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import from_lists, to_lists
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -45,14 +46,21 @@ class Limit:
 class CappedSpool(Spool):
     """Rules that may not outnumber a limit."""
 
-    def __init__(self, schema: pa.Schema, limit: Limit, workspace: Workspace, share: int) -> None:
-        super().__init__(schema, workspace.scratch, workspace.budget() // share)
+    def __init__(
+        self, schema: pa.Schema, limit: Limit, workspace: Workspace, share: shares.Share
+    ) -> None:
+        super().__init__(schema, workspace.scratch, share.of(workspace.budget()))
         self._limit, self._offered = limit, 0
         self._counting = threading.Lock()
 
     @classmethod
     def for_candidates(cls, schema: pa.Schema, catalog: Catalog, workspace: Workspace) -> Self:
-        return cls(schema, Limit(catalog, workspace.options, candidates=True), workspace, 16)
+        return cls(
+            schema,
+            Limit(catalog, workspace.options, candidates=True),
+            workspace,
+            shares.Deriving.candidates,
+        )
 
     def append(self, batch: pa.RecordBatch) -> None:
         with self._counting:

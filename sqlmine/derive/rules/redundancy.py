@@ -15,6 +15,7 @@ from sqlmine.derive.rules.limits import CappedSpool
 from sqlmine.derive.rules.ratios import at_least
 from sqlmine.derive.rules.subsets import SubsetCounts, SubsetRequest, Use
 from sqlmine.mined import RULES, Catalog
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import from_lists, to_arrow, to_numpy
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -30,7 +31,9 @@ class RedundancyCheck:
 
     def __init__(self, counts: SubsetCounts, catalog: Catalog, workspace: Workspace) -> None:
         self._counts, self._catalog, self._workspace = counts, catalog, workspace
-        self._rules = Spool(_TRIALS, workspace.scratch, workspace.budget() // 16)
+        self._rules = Spool(
+            _TRIALS, workspace.scratch, shares.Deriving.candidates.of(workspace.budget())
+        )
         self._numbered = 0
         self._redundant = np.zeros(0, np.uint8)  # a bit for each rule
         self._lock = threading.Lock()
@@ -57,7 +60,11 @@ class RedundancyCheck:
 
     def _sieve(self) -> Spool:
         """The rules that stand without either of their last items, ready for the full rounds."""
-        sieved = Spool(_TRIALS, self._workspace.scratch, self._workspace.budget() // 16)
+        sieved = Spool(
+            _TRIALS,
+            self._workspace.scratch,
+            shares.Deriving.candidates.of(self._workspace.budget()),
+        )
 
         def judge(
             batch: pa.RecordBatch, candidates: RuleCandidates, counts: list[np.ndarray]

@@ -22,6 +22,7 @@ from sqlmine.derive.rules.candidates import (
 )
 from sqlmine.derive.rules.table import BYTES_PER_ENTRY, MOST_ENTRIES, CountTable
 from sqlmine.mined import Catalog
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import from_lists, to_numpy
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
@@ -148,7 +149,7 @@ class SubsetCounts:
         table = self._table_of_known(entries, part)
         if self._complete:
             return table
-        size = min(self._workspace.budget() // 16, _MOST_BYTES_TO_COUNT)
+        size = min(shares.Deriving.candidates.of(self._workspace.budget()), _MOST_BYTES_TO_COUNT)
         for batch in joined_to(size, self._unknown(request, table, part), pa.concat_arrays):
             table.store(list_fingerprints(batch, self._code_prints), self._counter.count(batch))
         return table
@@ -169,7 +170,7 @@ class SubsetCounts:
 
 def table_capacity(workspace: Workspace) -> int:
     """The other half of the budget is for the threads' arrays, the spools and the miner."""
-    return min(workspace.budget() // 2 // BYTES_PER_ENTRY, MOST_ENTRIES)
+    return min(shares.Deriving.counts.of(workspace.budget()) // BYTES_PER_ENTRY, MOST_ENTRIES)
 
 
 @dataclass(frozen=True)

@@ -19,13 +19,11 @@ from sqlmine.miners.sam.thresholds import least_scores, set_thresholds
 from sqlmine.miners.sam.work import Work, batch_cells, column, where
 from sqlmine.options import Options
 from sqlmine.refusals import bad_weight, check_total_weight, mixed_customers, mixed_weights
+from sqlmine.runtime import shares
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 lazy from sqlmine.engines.duckdb.database import DuckDB
 
-# Of the free memory. The rest holds reported itemsets, which wait in this process.
-DATABASE_SHARE = 0.9
-_SHARE_WHILE_READING = 0.7
 _BYTES_PER_FREQUENT_ITEM = 200
 _CELLS_PER_ROW = 2  # of a batch: at worst each row is a basket, whose list cannot spill
 
@@ -70,7 +68,7 @@ def encode(source: Source, needs: Needs, work: Work, workspace: Workspace) -> En
 
     workspace.phase("reading")
     # A source that is read from outside needs memory of its own meanwhile.
-    work.database.rebudget(DATABASE_SHARE if source.query else _SHARE_WHILE_READING)
+    work.database.rebudget((shares.MiningInSql if source.query else shares.EncodingInSql).database)
     copy, intake = _read(source, needs, work)
     workspace.phase("forming baskets")
     rows = where(copy, str(work.shared["has_key"]))
@@ -221,7 +219,7 @@ def _read(source: Source, needs: Needs, work: Work) -> tuple[str, Intake]:
         if wanted:
             select = work.select("encode/only_items", source=f"({select})", wanted=wanted)
         copy = work.read_once("copy", select, source.query.values if source.query else None)
-    work.database.rebudget(DATABASE_SHARE)
+    work.database.rebudget(shares.MiningInSql.database)
     intake = Intake(*work.numbers(work.select("encode/intake", copy=copy)))
     if needs.checksum:
         hashed = copy if source.basket_columns else work.subquery("encode/sorted_lists", copy=copy)

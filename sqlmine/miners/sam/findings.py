@@ -9,6 +9,7 @@ import pyarrow as pa
 from sqlmine.mined import Catalog, Sink, check_itemset_limit
 from sqlmine.miners.sam.cubes import Cubes
 from sqlmine.miners.sam.thresholds import reaches
+from sqlmine.runtime import shares
 from sqlmine.runtime.batching import joined_to
 from sqlmine.runtime.spool import Spool
 from sqlmine.runtime.workspace import Workspace
@@ -21,7 +22,9 @@ class Findings:
     def __init__(self, catalog: Catalog, least: np.ndarray, workspace: Workspace) -> None:
         self._catalog, self._workspace, self._options = catalog, workspace, workspace.options
         # Bases, each followed by what was reported under them.
-        self._held = Spool(pa.schema([]), workspace.scratch, workspace.memory_limit // 32)
+        self._held = Spool(
+            pa.schema([]), workspace.scratch, shares.MiningInSql.cubes.of(workspace.memory_limit)
+        )
         self._bases_at: list[int] = []
         self._itemsets = np.zeros(len(least))
         self.best = TopKThreshold(self._options.top_k, least)

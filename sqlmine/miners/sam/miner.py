@@ -9,7 +9,7 @@ from sqlmine.counter import Members
 from sqlmine.engines import work_database
 from sqlmine.mined import PLAIN, Needs, Sink
 from sqlmine.miners.sam.counting import SqlCounter
-from sqlmine.miners.sam.encoding import DATABASE_SHARE, encode
+from sqlmine.miners.sam.encoding import encode
 from sqlmine.miners.sam.insertions import insertion_fragments, refuse_insertions_alone
 from sqlmine.miners.sam.level import MASK_BITS
 from sqlmine.miners.sam.search import Search
@@ -18,6 +18,7 @@ from sqlmine.miners.sam.top_k import first_floors, lower_floors
 from sqlmine.miners.sam.work import Work, open_work
 from sqlmine.options import Options
 from sqlmine.options.values import LARGEST_COUNT
+from sqlmine.runtime import shares
 from sqlmine.runtime.workspace import Workspace
 from sqlmine.sources import Source
 
@@ -65,7 +66,7 @@ class Sam:
             final = np.maximum(np.ceil(final - TOLERANCE), 1)
         catalog.min_count[:] = final
         # Rules come next, and need the memory more.
-        self._work.database.rebudget(DATABASE_SHARE / 2)
+        self._work.database.rebudget(shares.MiningInSql.database / 2)
 
     def counter(self, members: Members | None = None) -> SqlCounter:
         return SqlCounter(self._encoded, members, self._work)

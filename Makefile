@@ -2,14 +2,13 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
-EXAMPLE := examples/sales.csv --basket order_id --item sku --min-support 2% --min-confidence 0.6
 
 .PHONY: demo test lint bench clean
 
 demo: $(VENV)/.has-demo
-	$(BIN)/sqlmine mine $(EXAMPLE)
-	$(BIN)/sqlmine related sales pasta --limit 5
-	$(BIN)/sqlmine report sales
+	$(BIN)/sqlmine mine examples/shop.csv --basket order --item sku --associations
+	$(BIN)/sqlmine related shop pasta --limit 5
+	$(BIN)/sqlmine report shop
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)

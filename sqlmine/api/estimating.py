@@ -35,7 +35,8 @@ def estimate_itemsets(given: Any, workspace: Workspace) -> pa.Table:
         prepare_kernels(workspace.progress)
         source, halvings = sample_baskets(source, *_sample_limits(ladder[-1], workspace), workspace)
         scale = 2**halvings
-        workspace.options = replace(ladder[-1], min_count=(ladder[-1].min_count or 0) // scale)
+        lowest = replace(ladder[-1], min_count=(ladder[-1].min_count or 0) // scale)
+        workspace = workspace.with_options(lowest)
         with open_lcm(source, workspace) as miner:
             check_baskets(miner.catalog)
             goal = miner.goal(lambda cubes: None)

@@ -21,6 +21,12 @@ class Reading:
     details = Share(1 / 16)  # customers and values
 
 
+class Querying:
+    """A source SELECT may join or sort. `Reading` then divides what it leaves free."""
+
+    database = Share(0.4)
+
+
 class Forming:
     """Grouping the buckets into baskets, after the last row. It goes on with `Reading`'s budget."""
 

@@ -1,6 +1,5 @@
 """Chooses the reader for what a user gave, and applies the layout."""
 
-import copy
 import os
 from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
@@ -15,6 +14,7 @@ import pyarrow as pa
 from sqlmine.engines import Database, connect, is_url, redact_password, work_database
 from sqlmine.errors import InputError
 from sqlmine.options import Options
+from sqlmine.runtime import shares
 from sqlmine.runtime.arrays import decoded, to_arrow
 from sqlmine.runtime.text import as_text
 from sqlmine.runtime.workspace import Workspace
@@ -38,9 +38,6 @@ lazy from sqlmine.sources.lakes.table import LakeTable, open_lake_table
 lazy from sqlmine.sources.servers import open_server
 lazy from sqlmine.sources.transforms.where import Condition, Where
 
-# The shares of the memory budget that DuckDB gets while it streams rows to a miner.
-_SCAN_SHARE = 0.15
-_QUERY_SHARE = 0.4
 _EXAMPLE_ITEMS = 100
 _LAYOUTS = {"onehot": "one column an item", "wide": "one column an attribute"}
 
@@ -67,9 +64,8 @@ def open_source(
 
 def read_columns(given: Any, wanted: Sequence[str], workspace: Workspace) -> pa.Table:
     """These columns of a small side table, such as the penalties, from a file or a frame."""
-    side = copy.copy(workspace)
-    side.options = Options(
-        item=wanted[0], basket=tuple(wanted[1:]), encoding=workspace.options.encoding
+    side = workspace.with_options(
+        Options(item=wanted[0], basket=tuple(wanted[1:]), encoding=workspace.options.encoding)
     )
     if isinstance(given, str | os.PathLike):
         table = open_files(find_files(given, side), side, Reading())
@@ -159,7 +155,9 @@ class _Opener:
             rows = fixed_rows(rows, roles, table.label, workspace)
             if options.time:
                 loaded = events.load_events(rows, self._scanner())
-                rows = _streamed(events.windowed(loaded, roles, options), _SCAN_SHARE)
+                rows = _streamed(
+                    events.windowed(loaded, roles, options), shares.Reading.source_database
+                )
         source = self._source(rows, roles, table.kind, name, identity)
         return replace(source, from_text=table.from_text)
 
@@ -175,7 +173,8 @@ class _Opener:
             query, separator = relations.fixed_query(relation, roles, self._workspace)
         if options.time:
             query = events.windowed(query, roles, options)
-        rows = _streamed(query, _SCAN_SHARE if relation.name else _QUERY_SHARE)
+        share = shares.Reading.source_database if relation.name else shares.Querying.database
+        rows = _streamed(query, share)
         if separator == BRACKETS:
             rows = with_lists(rows, "item", BRACKETS, relation.label, sure=True)
         identity = f"{place}: {' '.join(relation.sql.split())}"
@@ -209,7 +208,7 @@ class _Opener:
 
     def _scanner(self) -> Any:
         database = self._stack.enter_context(work_database(self._workspace))
-        database.rebudget(_SCAN_SHARE)
+        database.rebudget(shares.Reading.source_database)
         return database
 
     def _refuse_text_options(self, label: str) -> None:

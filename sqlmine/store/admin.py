@@ -65,9 +65,7 @@ def publish_waiting(workspace: Workspace) -> Result:
         with reading(str(file), options.schema, workspace) as log:
             [run] = kept_runs(log, options.name)
             log.database.alias(relations_of(log, run, run.outline().tables))
-            log.database.rebudget(
-                shares.Copying.database
-            )  # the rest is for the file that it goes to
+            log.database.rebudget(shares.Copying.database)
             contents = _Unpublished(log.database, run)
             workspace.options = replace(options, keep=run.options.get("keep", options.keep))
             run = replace(run, run_id=None, store=None, status="running")

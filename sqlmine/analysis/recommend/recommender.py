@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
-from copy import copy
 from dataclasses import replace
 from typing import Any
 
@@ -54,9 +53,8 @@ class Recommender:
             )
         self._top, self._fill = checked("top", top, whole(1)), checked("fill", fill, switch)
         self._result, self._given, self._params = result, given, params
-        self._workspace = copy(workspace)
-        self._workspace.options = replace(
-            workspace.options, group_by=_group_by(result, workspace.options.group_by)
+        self._workspace = workspace.with_options(
+            replace(workspace.options, group_by=_group_by(result, workspace.options.group_by))
         )
 
     @contextmanager

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import replace
 
 import pyarrow as pa
@@ -33,9 +32,8 @@ class OutputTable:
             raise InputError("--into takes TABLE or SCHEMA.TABLE, not starting with sqlmine_.")
         *_, schema, self._name = result.schema, *parts
         self._mined_from = result.run.source or ""
-        self._workspace = copy(workspace)
-        self._workspace.options = replace(
-            workspace.options, db=None, out=result.address, schema=schema
+        self._workspace = workspace.with_options(
+            replace(workspace.options, db=None, out=result.address, schema=schema)
         )
 
     def check(self, source: object) -> None:

@@ -1,6 +1,5 @@
 """Approximate mining: the penalties, and what inserting an item does to a row's weight."""
 
-import copy
 import math
 from collections.abc import Mapping
 
@@ -88,8 +87,7 @@ def _listed_penalties(source: Source, workspace: Workspace) -> tuple[list, list]
     elif source.query:
         table = _read_penalty_table(given, source.query.database, workspace)
     else:  # a server that only sources can read: the penalty takes the place of the basket key
-        reading = copy.copy(workspace)
-        reading.options = Options(db=location, basket=("penalty",), item="item")
+        reading = workspace.with_options(Options(db=location, basket=("penalty",), item="item"))
         with open_source(given, reading) as listed:
             table = listed.reader().read_all().select(["item", "basket_0"])
     return table[0].to_pylist(), table[1].to_pylist()

@@ -1,6 +1,5 @@
 """Dividing a source among tasks. Each task reads its share with the readers of one machine."""
 
-import copy
 import os
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -72,8 +71,7 @@ def read_share(
     share: Share, source: Source, batches: Iterator[pa.RecordBatch], workspace: Workspace
 ) -> Iterator[pa.RecordBatch]:
     """A task's rows, in the types of the whole source, whose `reading` counts the skipped ones."""
-    workspace = copy.copy(workspace)
-    workspace.options = _settled(workspace.options, source)
+    workspace = workspace.with_options(_settled(workspace.options, source))
     for given in share.sources(batches):
         with open_source(given, workspace, share.params) as part:
             yield from decode_dictionaries(part.batches(), source.schema)

@@ -1,6 +1,5 @@
 """Excel workbooks. A sheet is streamed into a CSV file, and then read like any other."""
 
-import copy
 import csv
 import datetime
 import itertools
@@ -53,8 +52,8 @@ _NO_VALUE = re.compile(
 
 
 def open_excel(files: Files, workspace: Workspace, reading: Reading) -> Table:
-    workspace = copy.copy(workspace)
-    workspace.options = options = replace(workspace.options, delimiter=",")
+    options = replace(workspace.options, delimiter=",")
+    workspace = workspace.with_options(options)
     sheets = [_as_csv(path, files, options, workspace) for path in files.paths]
     table = open_delimited(sheets, files.label, workspace, reading, None)
 

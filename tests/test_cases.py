@@ -118,7 +118,7 @@ def test_one_long_basket(mine):
 
 
 def test_null_is_a_group(mine):
-    rows = mine(rows=[(1, "a", None), (1, "b", 5)], min_count=1, group_by="store").itemsets()
+    rows = mine(rows=[(1, "a", None), (2, "b", 5)], min_count=1, group_by="store").itemsets()
     assert {row["store"]: row["items"] for row in rows.to_pylist()} == {None: ["a"], 5: ["b"]}
 
 

@@ -91,15 +91,7 @@ def test_a_second_run_keeps_to_the_memory_limit(tmp_path):
     items = np.minimum(rng.zipf(1.25, 3_000_000), 10**6) * 7919 % len(names)
     table = pa.table({"id": rng.integers(300_000, size=len(items)), "sku": names.take(items)})
     pq.write_table(table, tmp_path / "sales.parquet")
-    command = [
-        sys.executable,
-        "-m",
-        "sqlmine",
-        "mine",
-        "sales.parquet",
-        "--basket=id",
-        "--item=sku",
-    ]
+    command = [sys.executable, "-m", "sqlmine", "mine", "sales.parquet", "--basket=id"]
     command += ["--item=sku", "--min-confidence=0.3", "--memory-limit=512MB", "--json"]
     for count in (100, 130):
         done = subprocess.run(

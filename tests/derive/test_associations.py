@@ -1,4 +1,6 @@
 import random
+from copy import deepcopy
+from functools import cache
 
 import pyarrow as pa
 import pytest
@@ -67,8 +69,10 @@ def by_key(table):
     return {(row.get("store"), tuple(row["items"])): row for row in table.to_pylist()}
 
 
-def assert_agrees(result, rows, options):
-    """Both relations, column by column."""
+@cache
+def by_the_twin(seed):
+    """The expected relations of a random case, by name."""
+    rows, options = random_case(seed)
     search = {name: options[name] for each in SEARCHES for name in each if name in options}
     groups = as_groups(
         rows, "weight" in options, "group_by" in options, options.get("exclude_item")
@@ -79,22 +83,26 @@ def assert_agrees(result, rows, options):
         )
         for group, baskets in groups.items()
     }
-    ids = {row["itemset_id"]: key for key, row in by_key(result.itemsets()).items()}
     by_customer = "customer" in options
-    relations = [
-        (result.associations(), twin.associations(groups, mined, by_customer, "value" in options))
-    ]
+    relations = {"associations": twin.associations(groups, mined, by_customer, "value" in options)}
     if options.get("contrast"):
-        relations.append((result.contrasts(), twin.contrasts(groups, mined, by_customer)))
-    for table, expected in relations:
-        found = by_key(table)
+        relations["contrasts"] = twin.contrasts(groups, mined, by_customer)
+    return relations
+
+
+def assert_agrees(result, seed):
+    """Both relations, column by column."""
+    ids = {row["itemset_id"]: key for key, row in by_key(result.itemsets()).items()}
+    relations = deepcopy(by_the_twin(seed))
+    for kind, expected in relations.items():
+        found = by_key(getattr(result, kind)())
         assert found.keys() == expected.keys()
         for key, row in expected.items():
             assert ids[found[key]["itemset_id"]] == key
             if "part_of" in row:
                 assert ids.get(found[key]["part_of"], (None, None))[1] in row.pop("part_of")
             assert {name: found[key][name] for name in row} == pytest.approx(row)
-    return [len(expected) for _, expected in relations]
+    return [len(expected) for expected in relations.values()]
 
 
 def random_case(seed):
@@ -117,7 +125,7 @@ def test_lcm_agrees_with_the_definitions(seed, monkeypatch):
             )
         monkeypatch.setattr(band_counts, "_LEAST_PARTS", 16)
     rows, options = random_case(seed)
-    sizes = assert_agrees(sqlmine.mine(pa.Table.from_pylist(rows), **options), rows, options)
+    sizes = assert_agrees(sqlmine.mine(pa.Table.from_pylist(rows), **options), seed)
     assert seed in (2, 4) or all(sizes)
 
 
@@ -126,7 +134,7 @@ def test_sam_agrees_inside_the_database(seed, location):
     rows, options = random_case(seed)
     load(location, "lines", pa.Table.from_pylist(rows))
     result = sqlmine.mine("lines", db=location, algorithm="sam", **options)
-    assert all(assert_agrees(result, rows, options))
+    assert all(assert_agrees(result, seed))
 
 
 def test_lists_with_customers_and_no_threshold():

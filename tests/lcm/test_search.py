@@ -119,6 +119,8 @@ def test_finished_items_can_be_left_out_of_a_later_run(budget, target):
         miner.mine(whole.append)
         steps = miner.mine_in_steps(resumed.append, waves=4)
         finished = np.concatenate([next(steps), next(steps)])
+        while not sum(map(len, resumed)):  # the first items may own nothing
+            finished = np.append(finished, next(steps))
         steps.close()
         assert 0 < sum(map(len, resumed)) < sum(map(len, whole))
         list(miner.mine_in_steps(resumed.append, Finished(finished, resumed)))

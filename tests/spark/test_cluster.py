@@ -165,7 +165,7 @@ def a_source_that_changes_when_read_again_is_refused(session, folder, monkeypatc
     monkeypatch.setattr(Cluster, "keep", lambda self, messages: messages)  # as if it were lost
     monkeypatch.setattr(census, "take_catalog", then_change)
     write([1, 2])
-    with pytest.raises(sqlmine.RunError, match="other rows"):
+    with pytest.raises(sqlmine.RunError, match="changed while it was read"):
         sqlmine.mine(folder, item="items", spark=MASTER, min_count=2, require_item=[1])
 
 
@@ -179,7 +179,7 @@ def what_cannot_work_is_refused(session, folder, monkeypatch):
     frame = session.createDataFrame(sales(5))
     for source, options, message in [
         (frame, {**LONG, "spark": "local[1]"}, "already runs Spark"),
-        (frame, {"basket": "order", "item": "skew"}, "Did you mean 'sku'"),
+        (frame, {"basket": "order", "item": "skus"}, "Did you mean 'sku'"),
         (frame, {"layout": "wide"}, "Unpivot"),
         (frame.limit(0), LONG, "holds no baskets"),
         (frame, {**LONG, "out_parquet": f"file://me:secret@{folder}"}, "^Spark logs its URLs"),
@@ -208,7 +208,7 @@ def associations_contrasts_and_a_second_run(session, folder, monkeypatch):
     rows, options = random_case(0)
     pq.write_table(pa.Table.from_pylist(rows), source := folder / "lines.parquet", 500)
     place = {"spark": MASTER, "out": folder / "r.duckdb"}
-    assert all(assert_agrees(sqlmine.mine(source, **place, **options), rows, options))
+    assert all(assert_agrees(sqlmine.mine(source, **place, **options), 0))
     sqlmine.mine(
         source,
         **place,

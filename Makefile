@@ -10,7 +10,9 @@ demo: $(VENV)/.has-demo
 	$(BIN)/sqlmine related shop pasta --limit 5
 	$(BIN)/sqlmine report shop
 
+# Bytecode is written first, since hundreds of tests start the command.
 test: $(VENV)/.has-test
+	$(BIN)/python -m compileall -q sqlmine
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 $(ARGS)
 
 lint: $(VENV)/.has-test $(VENV)/.has-lint

@@ -12,20 +12,21 @@ def run(bench):
         return
     baskets = bench.scaled(BASKETS)
     title = f"Mining {baskets:,} baskets under 1GB; a ratio of 0.5 is twice Parquet's time"
-    with bench.table(title, "text", "Parquet") as table:
+    with bench.table(title, "text", "Parquet", "release") as table:
         _mine(bench, "parquet", 1000)  # so that no case pays for compiling
         parquet = _mine(bench, "parquet", baskets)
         for name in cases:
-            table.add(name, _mine(bench, name, baskets), parquet)
+            release = _mine(bench, name, baskets, bench.release)
+            table.add(name, _mine(bench, name, baskets), parquet, release)
 
 
-def _mine(bench, name, baskets):
+def _mine(bench, name, baskets, command=None):
     flags = [f"--{option}={value}" for option, value in FORMATS[name].options.items()]
     flags += [f"--min-count={max(baskets // 1000, 20)}", "--memory-limit=1GB", "--name=run"]
     with bench.folder() as folder:
         path = converted(bench, bench.sales(baskets), name)
-        measure = bench.command("mine", path, *flags, cwd=folder)
-        if measure.failure:
+        measure = (command or bench.command)("mine", path, *flags, cwd=folder)
+        if not measure or measure.failure:
             return measure
         return measure.answering(_digest(folder / "results.duckdb"))
 

@@ -165,11 +165,13 @@ class Bench:
 def _run(
     arguments: list, cwd: Path, env: dict | None, limit: float, runs: int = 1, python=None
 ) -> Measure:
+    # An installed package has its bytecode.
+    ours = {"PYTHONPATH": "" if python else str(ROOT), "PYTHONDONTWRITEBYTECODE": ""}
     began = time.perf_counter()
     with subprocess.Popen(
         [python or sys.executable, *map(str, arguments)],
         cwd=cwd,
-        env={**os.environ, "PYTHONPATH": "" if python else str(ROOT), **(env or {})},
+        env=os.environ | ours | (env or {}),
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,

@@ -105,7 +105,7 @@ def run(bench):
         )
         start, finish = _START.format(baskets=baskets), _FINISH.format(out=out)
         joins = [
-            answered(bench.python(_PROGRAM, results, start + join + finish, timeout=600))
+            answered(bench.python(_PROGRAM, results, start + join + finish))
             for join in (_BY_RAREST_ITEM, by_prefixes)
         ]
         spark, patience = None, 21 * ours.seconds

@@ -1,5 +1,6 @@
 """What holds for a whole run, whichever miner and database it takes."""
 
+import gc
 import json
 import random
 import subprocess
@@ -101,3 +102,28 @@ def test_a_second_run_keeps_to_the_memory_limit(tmp_path):
     gone = "SELECT count(*) AS rows, count(new_count) AS counted FROM rules WHERE change = 'gone'"
     [row] = sqlmine.diff("sales", tmp_path / "results.duckdb").sql(gone).to_pylist()
     assert row["rows"] == row["counted"] > 1000
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"min_count": 40},
+        {"min_count": 40, "target": "closed", "min_confidence": 0.5},
+        {"min_count": 40, "target": "maximal"},
+        {"min_count": 40, "associations": True},
+        {"min_count": 40, "algorithm": "sam"},
+        {"top_k": 5000},
+    ],
+    ids=str,
+)
+def test_a_dropped_result_frees_its_memory_without_the_garbage_collector(options):
+    held = np.random.default_rng(0).random((1000, 18)) < 0.5
+    baskets = pa.table({"items": [np.flatnonzero(row) for row in held]})
+    gc.collect()
+    gc.disable()
+    try:
+        before = pa.total_allocated_bytes()
+        size = sqlmine.mine(baskets, item="items", **options).itemsets().nbytes
+        assert pa.total_allocated_bytes() - before < size / 10
+    finally:
+        gc.enable()

@@ -64,7 +64,9 @@ class Lcm:
                 return
             goal = replace(goal, found=partial(output.add, least=top.kth))
         else:
-            output.look_ahead = partial(refuse_hopeless_search, task, goal, catalog, workspace)
+            # A goal that led back to the output would keep it, and its itemsets, in a cycle.
+            counting = self.goal(lambda cubes: None)
+            output.look_ahead = partial(refuse_hopeless_search, task, counting, catalog, workspace)
         task = replace(task, roots=task.roots[~np.isin(codes[task.roots], finished.items)])
         workspace.phase("mining", 1)
         # These options leave out maximal sets that would be needed to rule out others.

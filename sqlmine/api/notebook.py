@@ -2,11 +2,9 @@
 
 import html
 import sys
-import threading
 import time
-from typing import Self
 
-from sqlmine.runtime.progress import Progress
+from sqlmine.runtime.progress import ShownProgress
 
 SILENT_SECONDS = 1.0
 _REFRESH_SECONDS = 0.25
@@ -18,20 +16,11 @@ def in_notebook() -> bool:
     return bool(ipython and hasattr(ipython.get_ipython(), "kernel"))
 
 
-class NotebookProgress(Progress):
+class NotebookProgress(ShownProgress):
     def __init__(self) -> None:
+        super().__init__()
         self._began = time.monotonic()
-        self._finished = threading.Event()
-        self._follower = threading.Thread(target=self._follow, daemon=True)
         self.phase("starting")
-
-    def __enter__(self) -> Self:
-        self._follower.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._finished.set()
-        self._follower.join()
 
     def phase(self, name: str, total: float | None = None) -> None:
         self._name, self._total, self._done, self._note = name, total, 0.0, ""

@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import Self
 
 lazy from rich.console import Console
 lazy from rich.progress_bar import ProgressBar
 
 from sqlmine.cli.terminal import ERASE_LINE, complain, escape_control_chars, write_stderr
-from sqlmine.runtime.progress import Progress
+from sqlmine.runtime.progress import ShownProgress
 
 SILENT_SECONDS = {"bar": 1.0, "log": 2.0}
 _BAR_CELLS = 24
@@ -35,27 +34,19 @@ class Phase:
         return f"{percent}about {_clock(elapsed * (1 - share) / share)} left"
 
 
-class Display(Progress):
+class Display(ShownProgress):
     """Shows phases once the work has proved to be long. Quiet, it shows only warnings.
 
     Print results after its `with` block, when the bar has gone.
     """
 
     def __init__(self, quiet: bool) -> None:
+        super().__init__()
         self._quiet = quiet
         self._has_bar = not quiet and sys.stderr.isatty() and os.environ.get("TERM") != "dumb"
         self._phase = Phase("starting", None)
         self._said: set[str] = set()
-        self._lock, self._finished = threading.RLock(), threading.Event()
-        self._follower = threading.Thread(target=self._follow, daemon=True)
-
-    def __enter__(self) -> Self:
-        self._follower.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._finished.set()
-        self._follower.join()
+        self._lock = threading.RLock()
 
     def phase(self, name: str, total: float | None = None) -> None:
         self._phase = Phase(escape_control_chars(name), total)

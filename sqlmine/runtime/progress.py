@@ -1,8 +1,10 @@
 """How a run tells where it is, and what the user should know."""
 
 import sys
+import threading
 import warnings
 from pathlib import Path
+from typing import Self
 
 from sqlmine.errors import SqlmineWarning
 from sqlmine.options.spelling import respell
@@ -28,3 +30,23 @@ class Progress:
         """Something that bears on the answer, such as a named item that is not in the data."""
         package = str(Path(__file__).parents[1])
         warnings.warn(respell(message), SqlmineWarning, skip_file_prefixes=(package,))
+
+
+class ShownProgress(Progress):
+    """Progress that a thread of its own shows, for the length of a `with` block."""
+
+    def __init__(self) -> None:
+        self._finished = threading.Event()
+        self._follower = threading.Thread(target=self._follow, daemon=True)
+
+    def __enter__(self) -> Self:
+        self._follower.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._finished.set()
+        self._follower.join()
+
+    def _follow(self) -> None:
+        """Show the progress until `_finished` is set."""
+        raise NotImplementedError

@@ -6,14 +6,13 @@ sqlmine has a memory limit. Spark gets a fitted model and a running session, doe
 writes nothing. It is stopped at 21 times our time.
 """
 
-import threading
 from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.harness import Measure, fastest
+from benchmarks.spark import STOPPED, timed_until
 
 SALES = {"basket": "basket_id", "item": "item_id"}
-STOPPED = "stopped"
 
 _PROGRAM = """
 import sys, duckdb
@@ -156,17 +155,8 @@ def _transform(clock, mined, baskets, support, confidence, patience):
 
         model = FPGrowth(minSupport=support, minConfidence=confidence).fit(lists(mined).cache())
         model.associationRules.cache().count()
-        late = threading.Event()
-        timer = threading.Timer(patience, lambda: (late.set(), session.sparkContext.stop()))
-        try:
-            with clock:
-                timer.start()
-                model.transform(lists(baskets)).write.format("noop").mode("overwrite").save()
-        except Exception:
-            if not late.is_set():
-                raise
-            timer.join()
-            return STOPPED
-        finally:
-            timer.cancel()
-    return None
+
+        def transform():
+            model.transform(lists(baskets)).write.format("noop").mode("overwrite").save()
+
+        return timed_until(patience, session, clock, transform)

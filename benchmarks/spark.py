@@ -63,25 +63,34 @@ def mllib(clock, path, baskets, patience):
 
     with cluster() as session:
         await_executors(session)
-        late = threading.Event()
-        timer = threading.Timer(patience, lambda: (late.set(), session.sparkContext.stop()))
         # Just below, since MLlib rounds up a product of floats.
         count = max(math.ceil(SUPPORT * baskets), LEAST_COUNT)
         miner = FPGrowth(minSupport=(count - 0.5) / baskets, numPartitions=8)
-        try:
-            with clock:
-                timer.start()
-                rows = session.read.parquet(str(path)).groupBy("basket_id")
-                lists = rows.agg(collect_set("item_id").alias("items")).cache()
-                itemsets = miner.fit(lists).freqItemsets.toDF("items", "count").toArrow()
-        except Exception:
-            if not late.is_set():
-                raise
-            timer.join()
-            return STOPPED
-        finally:
-            timer.cancel()
-    return digest_arrow(itemsets)
+
+        def mine():
+            rows = session.read.parquet(str(path)).groupBy("basket_id")
+            lists = rows.agg(collect_set("item_id").alias("items")).cache()
+            return miner.fit(lists).freqItemsets.toDF("items", "count").toArrow()
+
+        itemsets = timed_until(patience, session, clock, mine)
+    return STOPPED if itemsets is STOPPED else digest_arrow(itemsets)
+
+
+def timed_until(patience, session, clock, work):
+    """What `work` gives, or STOPPED if the session had to be stopped after `patience` seconds."""
+    late = threading.Event()
+    timer = threading.Timer(patience, lambda: (late.set(), session.sparkContext.stop()))
+    try:
+        with clock:
+            timer.start()
+            return work()
+    except Exception:
+        if not late.is_set():
+            raise
+        timer.join()
+        return STOPPED
+    finally:
+        timer.cancel()
 
 
 def bytes_by_root(chunks, workspace):
